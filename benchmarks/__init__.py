@@ -1,0 +1,1 @@
+"""fourfold beside its peers. Run with `make bench`."""

@@ -1,0 +1,43 @@
+"""How good is a classifier, really? Start with `evaluate`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fourfold.base.errors import InputError as InputError
+    from fourfold.evaluation.binary_accuracy import BinaryAccuracy as BinaryAccuracy
+    from fourfold.evaluation.estimate import Estimate as Estimate
+    from fourfold.evaluation.evaluate import evaluate as evaluate
+    from fourfold.evaluation.findings import Finding as Finding
+    from fourfold.evaluation.report import ClassReport as ClassReport
+    from fourfold.evaluation.report import Report as Report
+    from fourfold.formulas.curves import Curve as Curve
+    from fourfold.inputs.settings import Options as Options
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that `fourfold.metrics` and `--help` start quickly.
+_HOMES = {
+    "BinaryAccuracy": "evaluation.binary_accuracy",
+    "ClassReport": "evaluation.report",
+    "Curve": "formulas.curves",
+    "Estimate": "evaluation.estimate",
+    "Finding": "evaluation.findings",
+    "InputError": "base.errors",
+    "Options": "inputs.settings",
+    "Report": "evaluation.report",
+    "evaluate": "evaluation.evaluate",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fourfold' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"fourfold.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

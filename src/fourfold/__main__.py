@@ -1,0 +1,3 @@
+from fourfold.cli.main import main
+
+main()

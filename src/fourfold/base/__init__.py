@@ -1,0 +1,1 @@
+"""What every layer shares: types, errors, and blocked work on threads."""

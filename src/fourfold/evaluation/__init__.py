@@ -1,0 +1,1 @@
+"""From inputs to results: `evaluate`, its `Report`, and the findings."""

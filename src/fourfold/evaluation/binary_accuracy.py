@@ -1,0 +1,91 @@
+"""Keras' `BinaryAccuracy`, for use with no framework installed."""
+
+from collections.abc import Iterable
+from math import nan, prod
+from typing import Any
+
+import numpy as np
+
+from fourfold.base.errors import InputError
+from fourfold.inputs.batch import read_batch
+from fourfold.inputs.columns import to_column
+from fourfold.inputs.settings import read_settings
+from fourfold.inputs.shapes import Arguments, gather
+from fourfold.summaries.counts import count_pairs
+from fourfold.summaries.scores import predictions
+
+
+class Scalar(float):
+    """A float that also answers `.numpy()`, as a Keras tensor does."""
+
+    def numpy(self) -> np.float64:
+        return np.float64(self)
+
+
+class BinaryAccuracy:
+    """How often `score > threshold` matches a 0/1 truth, over any number of batches.
+
+    >>> accuracy = BinaryAccuracy()
+    >>> accuracy.update_state([1, 1, 0, 0], [0.98, 1, 0, 0.6])
+    >>> accuracy.result(), accuracy.total, accuracy.count
+    (0.75, 3.0, 4.0)
+
+    As in Keras, `total` holds the right answers and `count` all rows, and a row with several
+    outputs counts once. `dtype` is only kept for `get_config`: sums are always float64.
+    """
+
+    def __init__(
+        self, name: str = "binary_accuracy", dtype: Any = None, threshold: float = 0.5
+    ) -> None:
+        self.name, self.dtype, self.threshold = name, dtype, threshold
+        self._settings = read_settings({"threshold": threshold, "task": "binary"})
+        self.reset_state()
+
+    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
+        arguments = gather(y_true, None, y_pred)
+        truth, scores = arguments.truth, arguments.scores
+        assert scores is not None
+        rows, outputs = truth.values.shape, 1
+        if len(rows) > 1 and rows == scores.values.shape:
+            rows, outputs = rows[:-1], rows[-1]
+            truth, scores = (one.holding(one.values.ravel()) for one in (truth, scores))
+        weights = None
+        if sample_weight is not None:
+            every_row = np.ndim(sample_weight) == 0
+            weights = to_column(
+                np.full(rows, sample_weight) if every_row else sample_weight, "weights"
+            )
+            if outputs > 1 and weights.values.size == prod(rows):
+                weights = weights.holding(weights.values.repeat(outputs))
+        unnamed = scores._replace(names=None)
+        batch = read_batch(
+            Arguments(truth._replace(names=None), None, unnamed, weights), self._settings
+        )
+        if batch is not None:
+            pred = predictions(batch)
+            assert pred is not None
+            cells = count_pairs(batch.truth, pred, 2, batch.weights).positive_cells()
+            self._add((cells.tp + cells.tn) / outputs, cells.total / outputs)
+
+    def result(self) -> Scalar:
+        """NaN until there is a row."""
+        return Scalar(self.total / self.count if self.count else nan)
+
+    def reset_state(self) -> None:
+        self.total = self.count = Scalar(0)
+
+    def merge_state(self, metrics: Iterable["BinaryAccuracy"]) -> None:
+        others = list(metrics)
+        if any(other.threshold != self.threshold for other in others):
+            raise InputError("Only accuracies with the same threshold can be merged.")
+        self._add(sum(other.total for other in others), sum(other.count for other in others))
+
+    def get_config(self) -> dict[str, Any]:
+        return {"name": self.name, "dtype": self.dtype, "threshold": self.threshold}
+
+    def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Scalar:
+        self.update_state(y_true, y_pred, sample_weight)
+        return self.result()
+
+    def _add(self, total: float, count: float) -> None:
+        self.total, self.count = Scalar(self.total + total), Scalar(self.count + count)

@@ -1,0 +1,127 @@
+"""Metrics that add up a value for each row."""
+
+from collections.abc import Callable
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from fourfold.base.types import Array
+from fourfold.formulas.catalogue import F, Metric, enter, family
+from fourfold.summaries.sums import Rows
+
+EPSILON = 2.0**-52
+CALIBRATION_BINS = 10
+
+_ONE_FOR_EACH_LABEL = {"per_class": ("multilabel",), "reads": "probabilities", "better": "lower"}
+
+
+def mean(moments: Array) -> Any:
+    return moments[1] / moments[0]
+
+
+def row_mean(name: str, per_row: Callable[[Rows], Array], **facts: Any) -> Metric:
+    return Metric(name, mean, "sums", tally=lambda rows: rows.moments(per_row(rows)), **facts)
+
+
+def mean_over_rows(**facts: Any) -> Callable[[F], F]:
+    """Enter the weighted mean of a per-row formula in the catalogue."""
+
+    def entered(per_row: F) -> F:
+        enter(row_mean(per_row.__name__, per_row, **facts))
+        return per_row
+
+    return entered
+
+
+@mean_over_rows(
+    aliases=("logloss", "cross_entropy", "nll"),
+    bounds=(0, inf),
+    overall={"multilabel": "log_loss_micro"},
+    chance=lambda shares: -(shares * np.log(np.maximum(shares, EPSILON))).sum(axis=-1),
+    **_ONE_FOR_EACH_LABEL,
+)
+def log_loss(rows: Rows) -> Any:
+    return -np.log(rows.true_probability.clip(EPSILON, 1 - EPSILON))
+
+
+def _brier_scale(classes: int) -> float:
+    """Two classes count once, by convention; more are summed."""
+    return 0.5 if classes == 2 else 1
+
+
+@mean_over_rows(
+    aliases=("brier_score",),
+    bounds=(0, 2),
+    overall={"multilabel": "brier_micro"},
+    chance=lambda shares: (1 - (shares**2).sum(axis=-1)) * _brier_scale(shares.shape[-1]),
+    **_ONE_FOR_EACH_LABEL,
+)
+def brier(rows: Rows) -> Any:
+    if not rows.multiclass:
+        return np.square(1 - rows.true_probability)
+    p = rows.probabilities
+    squared_error = np.einsum("ij,ij->i", p, p) - 2 * rows.true_probability + 1
+    return np.maximum(squared_error, 0) * _brier_scale(p.shape[1])
+
+
+def calibration_bins(rows: Rows, count: int) -> Array:
+    """The positive class's probability against its rows; with many classes, the top class's."""
+    if not rows.multiclass:
+        return rows.bins(rows.probabilities, rows.truth, count)
+    top = rows.scores.argmax(axis=1)
+    return rows.bins(rows.probabilities[np.arange(len(top)), top], top == rows.truth, count)
+
+
+def ece(bins: Array) -> Any:
+    """The mean gap between what the scores in a bin promise and what happened there."""
+    weight, promised = bins[0], bins[1].sum(axis=-1)
+    return abs(weight[..., 1] - promised).sum(axis=-1) / weight.sum(axis=(-2, -1))
+
+
+@family(r"ece_([1-9]\d{0,3})")
+def ece_metric(number: str) -> Metric:
+    count = int(number)
+    name = "ece" if count == CALIBRATION_BINS else f"ece_{count}"
+    return Metric(
+        name,
+        ece,
+        "sums",
+        aliases=("calibration_error",),
+        tally=lambda rows: calibration_bins(rows, count),
+        overall={"multilabel": f"{name}_macro"},
+        chance=lambda shares: 0.0,
+        **_ONE_FOR_EACH_LABEL,  # type: ignore[arg-type]
+    )
+
+
+enter(ece_metric(str(CALIBRATION_BINS)))
+
+
+def top_k_hit(rows: Rows, k: int) -> Any:
+    """Classes with the same score share the places that are left."""
+    above, level = rows.rivals
+    return ((k - above) / level).clip(0, 1)
+
+
+@family(r"top_?([1-9]\d{0,5})(?:_accuracy)?")
+def top_k_metric(number: str) -> Metric:
+    k = int(number)
+    return row_mean(
+        f"top_{k}_accuracy",
+        lambda rows: top_k_hit(rows, k),
+        tasks=("multiclass",),
+        per_class=(),
+        reads="scores",
+        min_classes=k + 1,
+        chance=lambda shares: np.sort(shares)[-k:].sum(),
+    )
+
+
+for usual in ("2", "3", "5"):
+    enter(top_k_metric(usual))
+
+
+@mean_over_rows(aliases=("exact_match",), tasks=("multilabel",), per_class=())
+def subset_accuracy(rows: Rows) -> Any:
+    return (rows.truth == rows.pred).all(axis=1)

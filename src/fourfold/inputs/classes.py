@@ -1,0 +1,166 @@
+"""Decides the classes, their order and the positive one. It asks rather than guesses."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from fourfold.base.errors import InputError, listing
+from fourfold.base.types import Label, Task
+from fourfold.inputs.labels import same_kind
+from fourfold.inputs.names import bare_name, classes_named, column_order, is_numbered
+from fourfold.inputs.settings import Settings
+
+_TEXT_PAIRS = (("no", "yes"), ("false", "true"), ("0", "1"), ("-1", "1"))
+
+
+class Classes(NamedTuple):
+    """What is being told apart. For a binary task the labels are (negative, positive)."""
+
+    task: Task
+    labels: tuple[Label, ...]
+    positive: Label | None = None
+
+
+_ZERO_ONE = Classes("binary", (0, 1), 1)
+
+
+def for_predictions(seen: Collection[Label], settings: Settings) -> Classes:
+    """The classes where there are predicted labels and no scores."""
+    labels = _with_declared(seen, settings)
+    if settings.task != "multiclass" and len(labels) <= 2:
+        if binary := _binary(labels, settings.positive):
+            return binary
+    if settings.task == "binary":
+        raise _not_binary(labels)
+    return _multiclass(labels, settings.positive)
+
+
+def for_one_score(seen: Collection[Label], name: str | None, settings: Settings) -> Classes:
+    labels = _with_declared(seen, settings)
+    if settings.task == "multiclass":
+        raise InputError("A multiclass task needs a score column for each class, but there is one.")
+    if len(labels) > 2:
+        raise _not_binary(labels)
+    binary = _binary(labels, settings.positive)
+    named = None
+    if name is not None:
+        named = classes_named([name], binary.labels if binary else labels)[0]
+    if name is None or named is None or (binary and binary.positive == named):
+        if binary:
+            return binary
+        raise _not_binary(labels)
+    # `score_0` beside 0/1 labels may be class 0's score, or just the first model's.
+    if settings.positive is not None and is_numbered(name):
+        return binary  # type: ignore[return-value]
+    if settings.positive is None and not (binary and is_numbered(name)):
+        return _binary(labels, named)  # type: ignore[return-value]
+    raise InputError(
+        f"The score column {name!r} is named after the class {named!r}, but the positive class "
+        f"would be {binary and binary.positive!r}. Set positive (--positive) to the class that a "
+        "high score stands for, or choose another column."
+    )
+
+
+def for_score_columns(
+    seen: Collection[Label], width: int, names: Sequence[str] | None, settings: Settings
+) -> tuple[Classes, list[int] | None]:
+    """The classes, and the column of each (None if they are in order)."""
+    labels = settings.labels or _labels_of_columns(seen, width, names)
+    if len(labels) != width:
+        raise InputError(f"labels lists {len(labels)} classes, but scores has {width} columns.")
+    order = column_order(names, labels)
+    if width == 2 and settings.task != "multiclass":
+        if binary := _binary(labels, settings.positive):
+            first, second = order or (0, 1)
+            return binary, [first, second] if binary.labels[1] == labels[1] else [second, first]
+    if settings.task == "binary" or (width == 2 and settings.threshold is not None):
+        raise _not_binary(labels)
+    return _multiclass(labels, settings.positive), order
+
+
+def _labels_of_columns(
+    seen: Collection[Label], width: int, names: Sequence[str] | None
+) -> tuple[Label, ...]:
+    labels = tuple(sorted(seen))
+    numbers = not isinstance(labels[0], str)
+    named = classes_named(names, labels) if names else []
+    if names and set(named) >= set(labels):
+        # The other columns are classes that have no rows here.
+        spare = [bare_name(name) for name, own in zip(names, named, strict=True) if own is None]
+        if not numbers or all(name.isdecimal() for name in spare):
+            labels = tuple(sorted({*labels, *(map(int, spare) if numbers else spare)}))
+    elif names and any(label is not None for label in named):
+        raise InputError(
+            f"Only some of the score columns {listing(names)} are named after the classes "
+            f"{listing(labels)}. Give the classes in column order as labels (--labels)."
+        )
+    if len(labels) == width:
+        return labels
+    if width == 2 and len(labels) == 1 and (pair := _usual_pair(labels)):
+        return pair
+    if numbers and labels[0] >= 0 and labels[-1] < width:  # type: ignore[operator]
+        return tuple(range(width))
+    raise InputError(
+        f"scores has {width} columns, but the labels name {len(labels)} classes "
+        f"({listing(labels)}). Give a column for each class, and the classes in column order as "
+        "labels (--labels)."
+    )
+
+
+def _with_declared(seen: Collection[Label], settings: Settings) -> tuple[Label, ...]:
+    if settings.labels is None:
+        return tuple(sorted(seen))
+    return settings.labels + tuple(sorted(set(seen).difference(settings.labels)))
+
+
+def _binary(labels: tuple[Label, ...], positive: Label | None) -> Classes | None:
+    """One or two labels as a binary task, or None if nothing says which is positive."""
+    if positive is None and labels == (0, 1) and type(labels[0]) is int:
+        return _ZERO_ONE
+    if positive is not None and positive not in labels:
+        if len(labels) == 2 or not same_kind(positive, labels[0]):
+            raise _unknown_positive(positive, labels)
+        labels = (*labels, positive)
+    pair = _usual_pair(labels)
+    if pair is None and positive is None:
+        return None
+    first, second = pair or (labels if len(labels) == 2 else (f"not {positive}", labels[0]))
+    if positive == first:
+        first, second = second, first
+    return Classes("binary", (first, second), second)
+
+
+def _usual_pair(labels: Sequence[Label]) -> tuple[Label, Label] | None:
+    """The (negative, positive) pair that these one or two labels belong to by convention."""
+    first = labels[0]
+    if not isinstance(first, str):
+        pairs = [(False, True)] if isinstance(first, bool) else [(0, 1), (-1, 1)]
+        return next((pair for pair in pairs if set(labels) <= set(pair)), None)
+    spelled = {str(label).lower(): label for label in labels}
+    like_first = str.upper if first.isupper() else str.title if first.istitle() else str.lower
+    for no, yes in _TEXT_PAIRS:
+        if len(spelled) == len(labels) and spelled.keys() <= {no, yes}:
+            return spelled.get(no, like_first(no)), spelled.get(yes, like_first(yes))
+    return None
+
+
+def _multiclass(labels: tuple[Label, ...], positive: Label | None) -> Classes:
+    if positive is not None and positive not in labels:
+        raise _unknown_positive(positive, labels)
+    return Classes("multiclass", labels, positive)
+
+
+def _unknown_positive(positive: Label, labels: Collection[Label]) -> InputError:
+    return InputError(f"positive is {positive!r}, which is not among the labels {listing(labels)}.")
+
+
+def _not_binary(labels: Sequence[Label]) -> InputError:
+    if len(labels) > 2:
+        return InputError(
+            f"A binary task, or one score column, needs two classes, but there are {len(labels)}: "
+            f"{listing(labels)}. Give a score column for each class, or leave a class out with "
+            "ignore (--ignore)."
+        )
+    return InputError(
+        f"The labels {listing(labels)} do not say which class is positive. Set positive "
+        "(--positive) to the class that the model looks for: the one a high score stands for."
+    )

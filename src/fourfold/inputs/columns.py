@@ -1,0 +1,208 @@
+"""Whatever holds the values (list, array, series, frame, tensor) becomes a `Column`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold.base.errors import InputError, listing, suggestion
+from fourfold.base.types import Array
+
+
+class Column(NamedTuple):
+    """One argument's values, not yet checked. They may share memory with the caller's."""
+
+    values: Array
+    categories: Sequence[Any] | None = None
+    """If given, `values` are positions in it."""
+    names: tuple[str, ...] | None = None
+    pandas_index: Any = None
+
+    def holding(self, values: Array) -> "Column":
+        return self._replace(values=values)
+
+    def decoded(self) -> Array:
+        if self.categories is None:
+            return self.values
+        return np.fromiter(self.categories, object, len(self.categories))[self.values]
+
+
+def to_column(source: Any, role: str) -> Column:
+    if type(source) is np.ndarray and source.ndim and source.dtype.isbuiltin == 1:
+        return Column(source)
+    if isinstance(source, Column):
+        return source
+    if isinstance(source, str):
+        raise InputError(f"{role} is the text {source!r}. To name a column, also pass data=.")
+    read = _READERS.get(_library_of(source), _from_array)
+    column = read(source, role)
+    if column.values.ndim == 0:
+        raise InputError(
+            f"{role} must be a list, array, series or tensor with a value for each row, "
+            f"not {type(source).__name__}."
+        )
+    return column
+
+
+def select(data: Any, chosen: Any, role: str) -> Any:
+    """The columns of `data` that `chosen` names; values given directly pass through."""
+    names = [chosen] if isinstance(chosen, str) else chosen
+    if not (isinstance(names, list | tuple) and names and all(isinstance(n, str) for n in names)):
+        return chosen
+    table = data if isinstance(data, Mapping) else _columns_of(data, "data")
+    for name in names:
+        if name not in table:
+            known = [str(known) for known in table]
+            raise InputError(
+                f"data has no column {name!r} for {role}.{suggestion(name, known)} "
+                f"Its columns are {listing(known, 20)}."
+            )
+    return side_by_side({name: to_column(table[name], role) for name in names}, role)
+
+
+def side_by_side(columns: Mapping[Any, Column], role: str) -> Column:
+    """Named columns as one matrix."""
+    if not columns:
+        raise InputError(f"{role} has no columns.")
+    first = next(iter(columns.values()))
+    # pandas numbers the columns of a bare array; those numbers name no class.
+    names = None if list(columns) == list(range(len(columns))) else tuple(map(str, columns))
+    if len(columns) == 1:
+        return first._replace(names=names if first.values.ndim == 1 else None)
+    if any(column.values.shape != first.values.shape[:1] for column in columns.values()):
+        raise InputError(f"The columns of {role} must each hold one value for every row.")
+    values = np.stack([column.decoded() for column in columns.values()]).T
+    return Column(values, None, names, first.pandas_index)
+
+
+def _library_of(source: Any) -> str:
+    """Found by name, so that no library is imported only to be ruled out."""
+    for kind in type(source).__mro__:
+        library = kind.__module__.partition(".")[0]
+        if library in _READERS:
+            return library
+    return ""
+
+
+def _columns_of(frame: Any, role: str) -> dict[Any, Any]:
+    import narwhals
+
+    try:
+        table = narwhals.from_native(frame, eager_only=True)
+    except (TypeError, narwhals.exceptions.DuplicateError) as error:
+        raise InputError(f"{role} cannot be read as a dataframe: {error}") from None
+    return {series.name: series.to_native() for series in table.iter_columns()}
+
+
+def _from_frame(frame: Any, role: str) -> Column:
+    columns = _columns_of(frame, role)
+    return side_by_side({name: to_column(one, role) for name, one in columns.items()}, role)
+
+
+def _from_array(source: Any, role: str) -> Column:
+    if isinstance(source, list | tuple) and source:
+        return Column(_from_sequence(source, role))
+    if hasattr(source, "mask") and np.ma.is_masked(source):
+        return Column(np.where(source.mask, np.array(None), source.data))
+    values = np.asarray(source)
+    if values.dtype.kind == "V" and values.dtype.names is None:  # JAX's and Keras' bfloat16
+        values = values.astype(np.float32)
+    return Column(
+        values.astype(values.dtype.newbyteorder("="), copy=False)
+        if not values.dtype.isnative
+        else values
+    )
+
+
+def _from_sequence(items: Sequence[Any], role: str) -> Array:
+    if isinstance(items[0], str):
+        return np.fromiter(items, object, len(items))
+    if _library_of(items[0]) == "torch":
+        items = [_tensor_values(item) for item in items]
+    try:
+        values = np.asarray(items)
+    except ValueError:
+        shapes = [np.array(item, dtype=object).shape for item in items]
+        row = next((row for row, shape in enumerate(shapes) if shape != shapes[0]), 0)
+        raise InputError(
+            f"The rows of {role} differ in length, first at row {row} (counting from 0). "
+            "Give every row the same number of values; pad sequences and set ignore."
+        ) from None
+    # NumPy would turn the 1 of [1, "a"] into "1", and a NaN among text into "nan".
+    return np.array(items, dtype=object) if values.dtype.kind in "US" else values
+
+
+def _tensor_values(tensor: Any) -> Array:
+    if tensor.is_floating_point() and tensor.element_size() < 4:
+        tensor = tensor.float()  # NumPy has no bfloat16, and float32 holds it exactly
+    values: Array = tensor.detach().to_dense().numpy(force=True)
+    return values
+
+
+def _from_torch(tensor: Any, role: str) -> Column:
+    return Column(_tensor_values(tensor))
+
+
+def _from_scipy(matrix: Any, role: str) -> Column:
+    return Column(matrix.toarray())
+
+
+def _from_pandas(source: Any, role: str) -> Column:
+    import pandas as pd
+
+    if isinstance(source, pd.DataFrame):
+        return _from_frame(source, role)
+    name = getattr(source, "name", None)
+    names = (name,) if isinstance(name, str) else None
+    index = source.index if isinstance(source, pd.Series) else None
+    if source.dtype.kind in "biuf":
+        values = source.to_numpy()
+        return Column(values, None, names, index)
+    if len(source) and pd.api.types.is_list_like(next(iter(source[:1]))):
+        return Column(_from_sequence(source.tolist(), role), None, None, index)
+    if isinstance(source.dtype, pd.CategoricalDtype):
+        coded = pd.Categorical(source)
+        codes, categories = coded.codes, coded.categories
+    else:
+        codes, categories = pd.factorize(source)
+    if len(codes) and codes.min() < 0:  # pandas' code for a missing value
+        return Column(codes.astype(np.intp) + 1, [None, *categories.tolist()], names, index)
+    return Column(codes, categories.tolist(), names, index)
+
+
+def _from_polars(source: Any, role: str) -> Column:
+    import polars as pl
+
+    if not isinstance(source, pl.Series):
+        return _from_frame(source, role)
+    if isinstance(source.dtype, pl.List) and len(source):
+        widths = source.list.len().unique()
+        if len(widths) > 1 or not widths[0]:
+            return Column(_from_sequence(source.to_list(), role))
+        source = source.list.to_array(widths[0])
+    if isinstance(source.dtype, pl.Array):
+        return Column(source.to_numpy())
+    names = (source.name,) if source.name else None
+    if source.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return Column(source.to_numpy(), None, names)
+    categories = source.unique().drop_nulls().cast(pl.String).to_list()
+    codes = source.cast(pl.Enum(categories)).to_physical()
+    if codes.has_nulls():
+        codes = codes.cast(pl.UInt32).fill_null(len(categories))
+    return Column(codes.to_numpy(), [*categories, None], names)
+
+
+def _from_arrow(source: Any, role: str) -> Column:
+    import polars as pl
+
+    converted = pl.from_arrow(source)
+    return _from_polars(converted, role)
+
+
+_READERS = {
+    "pandas": _from_pandas,
+    "polars": _from_polars,
+    "pyarrow": _from_arrow,
+    "scipy": _from_scipy,
+    "torch": _from_torch,
+}

@@ -1,0 +1,120 @@
+"""Labels become small integer codes, without the sort that `np.unique` would run."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from fourfold.base.blocks import largest, map_blocks, map_rows
+from fourfold.base.types import Array
+
+_UNSIGNED = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64}
+_SAMPLE_ROWS = 4096
+_SLOT_BITS = 16
+
+
+def unsigned(values: Array) -> Array:
+    """The same bits as unsigned integers: a negative number reads as a huge one."""
+    return values.view(_UNSIGNED[values.itemsize])
+
+
+def code_type(classes: int) -> type[np.unsignedinteger[Any]]:
+    return np.uint8 if classes <= 1 << 8 else np.uint16 if classes <= 1 << 16 else np.uint32
+
+
+def factorize(values: Array) -> tuple[Array, Sequence[Any]]:
+    """Codes and categories with `categories[code] == value`. A category may have no row."""
+    kind = values.dtype.kind
+    if kind == "b":
+        return values.astype(np.uint8), (False, True)
+    if kind in "iuf":
+        return _numbers(values)
+    if kind in "US" and len(values) > _SAMPLE_ROWS and values.itemsize:
+        return _fixed_width_text(values)
+    return _objects(values.tolist())
+
+
+def codes_present(codes: Array, categories: int) -> Sequence[int]:
+    sample = codes[:_SAMPLE_ROWS]
+    if categories <= 2:
+        if 0 < np.count_nonzero(sample) < len(sample):
+            return 0, 1
+        ones = np.count_nonzero(codes)
+        return (0,) if not ones else (1,) if ones == len(codes) else (0, 1)
+    present = np.bincount(sample, minlength=categories) > 0
+    if len(codes) > _SAMPLE_ROWS and not present.all():
+        map_blocks(lambda block: present.put(codes[block], True), len(codes))
+    return present.nonzero()[0].tolist()
+
+
+def _numbers(values: Array) -> tuple[Array, Sequence[Any]]:
+    codes = np.empty(len(values), np.uint8)
+
+    def narrow_integers(block: slice) -> int:
+        part = codes[block] = values[block]
+        return largest(unsigned(part))
+
+    def narrow_floats(block: slice) -> int:
+        with np.errstate(invalid="ignore"):
+            part = codes[block] = values[block]
+        return largest(codes[block]) if (codes[block] == part).all() else 256
+
+    is_float = values.dtype.kind == "f"
+    top = max(map_blocks(narrow_floats if is_float else narrow_integers, len(values)))
+    if top < 128:  # from 128 on, it could be a negative int8
+        return codes, range(top + 1)
+    if is_float:
+        with np.errstate(invalid="ignore"):
+            whole = values.astype(np.int64)
+        if not (whole == values).all():
+            return _by_sorting(values)
+        values = whole
+    low, high = values.min().item(), values.max().item()
+    if high - low > max(len(values), 1 << 12):
+        return _by_sorting(values)
+    codes = np.empty(len(values), code_type(high - low + 1))
+    return map_rows(lambda part: unsigned(part - low), values, codes), range(low, high + 1)
+
+
+def _by_sorting(values: Array) -> tuple[Array, Sequence[Any]]:
+    categories = np.unique(values)
+    codes = np.empty(len(values), code_type(len(categories)))
+    return map_rows(categories.searchsorted, values, codes), categories.tolist()
+
+
+def _objects(items: Sequence[Any], known: Sequence[Any] = ()) -> tuple[Array, Sequence[Any]]:
+    code_of = defaultdict(count(len(known)).__next__, zip(known, count()))
+    codes = np.fromiter(map(code_of.__getitem__, items), np.uint32, len(items))
+    return codes, list(code_of)
+
+
+def _fixed_width_text(values: Array) -> tuple[Array, Sequence[Any]]:
+    """Look each row's hash up among a sample's labels, then check the answer letter by letter."""
+    letter = np.uint32 if values.itemsize % 4 == 0 else np.uint8
+    width = values.itemsize // np.dtype(letter).itemsize
+    multipliers = np.cumprod(np.full(width, 0x9E3779B1, np.uint32), dtype=np.uint32)
+
+    def letters(text: Array) -> Array:
+        return np.ascontiguousarray(text).view(letter).reshape(len(text), width)
+
+    def slots(rows: Array) -> Array:
+        return np.einsum("ij,j->i", rows, multipliers) >> (32 - _SLOT_BITS)
+
+    known = list(dict.fromkeys(values[:: len(values) // _SAMPLE_ROWS].tolist()))
+    known_letters = letters(np.array(known, values.dtype))
+    code_in_slot = np.zeros(1 << _SLOT_BITS, np.uint16)
+    code_in_slot[slots(known_letters)] = np.arange(len(known))
+    codes = np.empty(len(values), np.uint32)
+
+    def guess(block: slice) -> Array:
+        rows = letters(values[block])
+        guessed = codes[block] = code_in_slot.take(slots(rows))
+        differs = known_letters.take(guessed, axis=0) != rows
+        wrong = differs.any(axis=1).nonzero()[0] if differs.any() else np.empty(0, np.intp)
+        return wrong + (block.start or 0)
+
+    wrong = np.concatenate(map_blocks(guess, len(values), max(width // 4, 1)))
+    codes[wrong], categories = _objects(values[wrong].tolist(), known)
+    return codes, categories

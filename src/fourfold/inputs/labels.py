@@ -1,0 +1,150 @@
+"""Checks that a column holds class labels, and puts them in the classes' order."""
+
+from collections.abc import Container, Sequence
+from numbers import Number
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold.base.blocks import by_column, map_rows
+from fourfold.base.errors import InputError, RowError
+from fourfold.base.types import Array, Label
+from fourfold.inputs.columns import Column
+from fourfold.inputs.factorize import code_type, codes_present, factorize
+
+MAX_CLASSES = 500_000
+
+_NOT_A_LABEL = {
+    "truth": "A true label is a whole number, a boolean or text. To leave such rows out, set "
+    "ignore (--ignore).",
+    "pred": "That looks like a score: pass scores as scores (--score), and labels as pred.",
+}
+_MISSING = "Fill it in, or leave the row out."
+
+
+class Labels(NamedTuple):
+    codes: Array
+    label_of: dict[int, Label]
+    """The label of each code that occurs."""
+
+    def first_row(self, wanted: Container[Label]) -> int:
+        return _first_row(self.codes, [c for c, own in self.label_of.items() if own in wanted])
+
+    def positions_in(self, classes: Sequence[Label]) -> Array:
+        """Each row's position in `classes`."""
+        codes, kind = self.codes, code_type(len(classes))
+        for code, label in self.label_of.items():
+            if code >= len(classes) or classes[code] != label:
+                break
+        else:
+            return codes.astype(kind, copy=False)
+        position = {label: position for position, label in enumerate(classes)}
+        table = np.zeros(max(self.label_of) + 1, kind)
+        table[list(self.label_of)] = [position[label] for label in self.label_of.values()]
+        return map_rows(table.take, codes, np.empty(len(codes), kind))
+
+
+def read_labels(column: Column, role: str) -> Labels:
+    codes, categories = column.values, column.categories
+    if categories is None:
+        codes, categories = coded(codes, role)
+    present = codes_present(codes, len(categories))
+    if len(present) > MAX_CLASSES:
+        raise InputError(
+            f"{role} has {len(present):,} different values, and the limit is {MAX_CLASSES:,} "
+            "classes. Is it a column of ids or scores?"
+        )
+    if type(categories) is range:
+        return Labels(codes, {code: categories[code] for code in present})
+    label_of = {code: as_label(categories[code]) for code in present}
+    if faulty := [code for code, label in label_of.items() if label is None]:
+        row = _first_row(codes, faulty)
+        value = categories[codes[row]]
+        if is_missing(value):
+            raise RowError(role, row, "a missing label", _MISSING)
+        advice = _NOT_A_LABEL[role if isinstance(value, Number) else "truth"]
+        raise RowError(role, row, f"the value {value!r}", advice)
+    labels = Labels(codes, label_of)  # type: ignore[arg-type]
+    first = labels.label_of[codes[0]]
+    if other := [code for code, label in label_of.items() if not same_kind(label, first)]:
+        row = _first_row(codes, other)
+        found = f"{label_of[codes[row]]!r}, after {first!r},"
+        raise RowError(role, row, found, "Labels must be all numbers or all text.")
+    return labels
+
+
+def read_indicators(column: Column, role: str) -> Array:
+    """A 0/1 matrix as booleans, each column in one piece."""
+    values = column.decoded()
+    if values.dtype.kind == "b":
+        return by_column(values)
+    flat = column.values.ravel(order="K")
+    codes, categories = (
+        coded(flat, role) if column.categories is None else (flat, column.categories)
+    )
+    present = codes_present(codes, len(categories))
+    if all(as_label(categories[code]) in (0, 1) for code in present):
+        return by_column(map_rows(lambda part: part == 1, values, np.empty_like(values, bool)))
+    for (row, position), value in np.ndenumerate(values):
+        if as_label(value) not in (0, 1):
+            break
+    if is_missing(value):
+        raise RowError(role, row, "a missing label", _MISSING, position)
+    shown = value.item() if isinstance(value, np.generic) else value
+    advice = f"With a column for each label, {role} must be 0 or 1."
+    if role == "pred":
+        advice += " Pass scores as scores (--score)."
+    raise RowError(role, row, f"the value {shown!r}", advice, position)
+
+
+def coded(values: Array, role: str) -> tuple[Array, Sequence[Any]]:
+    try:
+        return factorize(values)
+    except TypeError:
+        raise InputError(
+            f"{role} holds lists or sets. For several labels a row, pass a 0/1 matrix with a "
+            "column for each label."
+        ) from None
+
+
+def rows_equal_to(column: Column, wanted: Any) -> Array:
+    """Where the column holds `wanted`; NaN matches any missing value."""
+    values, categories = column.values, column.categories
+    if categories is None and values.dtype.kind in "biuf":
+        if isinstance(wanted, str):
+            raise InputError(f"ignore is the text {wanted!r}, but the true labels are numbers.")
+        return np.isnan(values) if is_missing(wanted) else values == wanted
+    if categories is None:
+        codes, categories = coded(values.ravel(), "truth")
+        values = codes.reshape(values.shape)
+    matches = [is_missing(wanted) if is_missing(own) else own == wanted for own in categories]
+    return np.array(matches, bool)[values]
+
+
+def as_label(value: Any) -> Label | None:
+    """The plain Python label that `value` stands for, or None if it is not one."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, str):
+        return str.__str__(value)  # the value of a string enum, not its name
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
+        return int(value)
+    return None
+
+
+def is_missing(value: Any) -> bool:
+    if isinstance(value, float | np.floating):
+        return bool(np.isnan(value))
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def same_kind(one: object, other: object) -> bool:
+    return isinstance(one, str) == isinstance(other, str)
+
+
+def _first_row(codes: Array, wanted: Sequence[int]) -> int:
+    return int(np.isin(codes, wanted).argmax())

@@ -1,0 +1,95 @@
+"""Checks on scores and weights, and whether scores are probabilities."""
+
+from collections.abc import Callable
+from enum import IntEnum
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from fourfold.base.blocks import largest, map_blocks, smallest, width_of
+from fourfold.base.errors import InputError, RowError
+from fourfold.base.types import Array
+from fourfold.inputs.columns import Column
+from fourfold.inputs.factorize import unsigned
+from fourfold.inputs.labels import is_missing
+
+RANGE_TOLERANCE = 1e-6
+# Wide enough for bfloat16, and for a few probabilities rounded to two decimals.
+SUM_TOLERANCE = 0.025
+
+_BITS_OF_ONE = {4: 0x3F80_0000, 8: 0x3FF0 << 48}
+
+
+def as_floats(column: Column, role: str) -> Array:
+    """float32 for float32 or narrower values, float64 for all others."""
+    values = column.values if column.categories is None else column.decoded()
+    kind = values.dtype.kind
+    if kind in "biuf":
+        narrow = kind == "f" and values.itemsize <= 4
+        return values.astype(np.float32 if narrow else np.float64, copy=False)
+    if kind not in "OUST":
+        raise InputError(f"{role} must be real numbers, not {values.dtype}.")
+    floats = np.empty(values.shape)
+    for position, value in enumerate(values.ravel().tolist()):
+        if is_missing(value):
+            value = np.nan
+        elif not (isinstance(value, Real) or hasattr(value, "as_integer_ratio")):
+            row, place = divmod(position, width_of(values))
+            raise RowError(role, row, f"the value {value!r}", "It must be a number.", place)
+        floats.flat[position] = value
+    return floats
+
+
+class Range(IntEnum):
+    """Where scores lie. Only `UNIT` is exact, and `NEARLY_UNIT` still counts as probabilities."""
+
+    UNIT = 0
+    NEARLY_UNIT = 1
+    ANY = 2
+    NAN = 3
+
+
+def check_scores(scores: Array) -> Range:
+    """Refuse NaN, and say where the scores lie."""
+
+    def range_of(block: slice) -> Range:
+        part = scores[block]
+        # One pass settles the usual case: as unsigned bits, NaN and negatives lie above 1.
+        if largest(unsigned(part)) <= _BITS_OF_ONE[part.itemsize]:
+            return Range.UNIT
+        top = largest(part)
+        if top != top:
+            return Range.NAN
+        near = top <= 1 + RANGE_TOLERANCE and smallest(part) >= -RANGE_TOLERANCE
+        return Range.NEARLY_UNIT if near else Range.ANY
+
+    widest = max(map_blocks(range_of, len(scores), width_of(scores)))
+    if widest is Range.NAN:
+        row, place = _first(np.isnan, scores)
+        advice = "Every row needs a score: mend the model's output, or leave the row out."
+        raise RowError("scores", row, "a missing or NaN score", advice, place)
+    return widest
+
+
+def rows_sum_to_one(scores: Array) -> bool:
+    def within_tolerance(block: slice) -> bool:
+        return bool(largest(abs(np.einsum("ij->i", scores[block]) - 1)) <= SUM_TOLERANCE)
+
+    return all(map_blocks(within_tolerance, len(scores), scores.shape[1]))
+
+
+def read_weights(column: Column) -> tuple[Array, bool]:
+    """The weights as float64, and whether any is 0."""
+    weights = as_floats(column, "weights").astype(np.float64, copy=False)
+    lowest = smallest(weights)
+    if not (lowest >= 0 and largest(weights) < np.inf):
+        row, _ = _first(lambda values: ~((values >= 0) & (values < np.inf)), weights)
+        weight = weights[row].item()
+        found = "a missing or NaN weight" if weight != weight else f"the weight {weight!r}"
+        raise RowError("weights", row, found, "A weight must be a finite number, 0 or more.")
+    return weights, bool(lowest == 0)
+
+
+def _first(is_faulty: Callable[[Array], Any], values: Array) -> tuple[int, int]:
+    return divmod(int(is_faulty(values).argmax()), width_of(values))

@@ -1,0 +1,118 @@
+"""The options that every function and command shares, declared and checked once."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, TypeAlias, TypedDict
+
+from fourfold.base.errors import InputError, listing, suggestion
+from fourfold.base.types import TASKS, Label, Task
+from fourfold.inputs.labels import as_label, same_kind
+
+Threshold: TypeAlias = float | tuple[float, ...] | dict[Label, float]
+
+
+class Options(TypedDict, total=False):
+    """The keywords that callers pass."""
+
+    task: Task | None
+    positive: Label | None
+    labels: Iterable[Label] | None
+    ignore: Label | float | None
+    threshold: float | Iterable[float] | Mapping[Any, float] | None
+    logits: bool
+    metrics: str | Iterable[str] | None
+
+
+class Settings(NamedTuple):
+    """The options after checking, as they travel through the package."""
+
+    task: Task | None = None
+    positive: Label | None = None
+    labels: tuple[Label, ...] | None = None
+    ignore: Label | float | None = None
+    threshold: Threshold | None = None
+    logits: bool = False
+    metrics: tuple[str, ...] | None = None
+
+
+def read_settings(options: Mapping[str, Any]) -> Settings:
+    checked = {}
+    for name, value in options.items():
+        if name not in _CHECKS:
+            raise TypeError(f"There is no option {name!r}.{suggestion(name, _CHECKS)}")
+        if value is not None:
+            checked[name] = _CHECKS[name](value)
+    return Settings(**checked)
+
+
+def _task(value: Any) -> Any:
+    if value not in TASKS:
+        raise InputError(f"task must be one of {listing(TASKS)}, not {value!r}.")
+    return value
+
+
+def _plain(value: Any) -> Any:
+    """Python's own numbers and lists in place of an array's or a tensor's."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _label(value: Any) -> Label:
+    label = as_label(_plain(value))
+    if label is None:
+        raise InputError(f"{value!r} cannot name a class: use a whole number, a boolean or text.")
+    return label
+
+
+def _labels(value: Any) -> tuple[Label, ...]:
+    if isinstance(value, str | set | frozenset) or not isinstance(value, Iterable):
+        raise InputError(f"labels must list the classes in order, not be {value!r}.")
+    labels = tuple(map(_label, _plain(value)))
+    if len(labels) < 2 or len(set(labels)) < len(labels):
+        raise InputError(f"labels must list two or more classes, each once: got {listing(labels)}.")
+    if not all(same_kind(label, labels[0]) for label in labels):
+        raise InputError(f"labels must be all numbers or all text: got {listing(labels)}.")
+    return labels
+
+
+def _ignore(value: Any) -> Any:
+    value = _plain(value)
+    return value if isinstance(value, float) else _label(value)
+
+
+def _threshold(value: Any) -> Threshold:
+    if hasattr(value, "items"):
+        return {_label(name): _finite(own) for name, own in value.items()}
+    value = _plain(value)
+    return tuple(map(_finite, value)) if isinstance(value, list | tuple) else _finite(value)
+
+
+def _finite(value: Any) -> float:
+    value = _plain(value)
+    if not isinstance(value, int | float) or not math.isfinite(value):
+        raise InputError(f"A threshold must be a finite number, not {value!r}.")
+    return float(value)
+
+
+def _logits(value: Any) -> bool:
+    if value not in (True, False):
+        raise InputError(f"logits must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def _metrics(value: Any) -> tuple[str, ...]:
+    names = (value,) if isinstance(value, str) or not hasattr(value, "__iter__") else tuple(value)
+    for name in names or [None]:
+        if not isinstance(name, str):
+            raise InputError(f"metrics must name one or more metrics, not be {value!r}.")
+    return names
+
+
+_CHECKS: dict[str, Any] = {
+    "task": _task,
+    "positive": _label,
+    "labels": _labels,
+    "ignore": _ignore,
+    "threshold": _threshold,
+    "logits": _logits,
+    "metrics": _metrics,
+}

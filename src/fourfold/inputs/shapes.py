@@ -1,0 +1,161 @@
+"""Lines the arguments up row by row, and leaves out the rows that do not count."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold.base.errors import InputError, RowError
+from fourfold.base.types import Array
+from fourfold.inputs.columns import Column, select, to_column
+from fourfold.inputs.labels import rows_equal_to
+from fourfold.inputs.numbers import read_weights
+from fourfold.inputs.settings import Settings
+
+
+class Arguments(NamedTuple):
+    truth: Column
+    pred: Column | None = None
+    scores: Column | None = None
+    weights: Column | None = None
+
+    def given(self) -> list[tuple[str, Column]]:
+        return [pair for pair in zip(self._fields, self, strict=True) if pair[1] is not None]  # type: ignore[misc]
+
+
+def gather(truth: Any, pred: Any, scores: Any, weights: Any = None, data: Any = None) -> Arguments:
+    if pred is None and scores is None:
+        raise InputError("Nothing to evaluate: pass predicted labels as pred, or scores=.")
+    if data is not None:
+        sources = zip((truth, pred, scores, weights), Arguments._fields, strict=True)
+        truth, pred, scores, weights = (select(data, source, role) for source, role in sources)
+    return Arguments(
+        to_column(truth, "truth"),
+        None if pred is None else to_column(pred, "pred"),
+        None if scores is None else to_column(scores, "scores"),
+        None if weights is None else to_column(weights, "weights"),
+    )
+
+
+def as_rows(arguments: Arguments, settings: Settings) -> Arguments:
+    """Give each argument one axis of rows, then at most one of classes or labels."""
+    shape = arguments.truth.values.shape
+    for column in arguments:
+        if column and (column.values.shape != shape or column.pandas_index is not None):
+            break
+    else:
+        if len(shape) == 1:
+            return arguments
+    truth, pred, scores, _ = arguments
+    shape = _squeezed(shape)
+    score_shape = _squeezed(scores.values.shape) if scores else shape
+    class_axis = len(score_shape) > len(shape)
+    label_axis = len(shape) > 1 and not class_axis and _has_label_axis(arguments, settings)
+    rows = shape[:-1] if label_axis else shape
+    allowed = {
+        "truth": [shape],
+        "pred": [shape, rows],
+        "scores": [(*shape, score_shape[-1]), (*truth.values.shape, score_shape[-1])]
+        if class_axis
+        else [shape],
+        "weights": [rows],
+    }
+    lined_up = {}
+    for role, column in arguments.given():
+        own = _squeezed(column.values.shape)
+        if own not in allowed[role]:
+            raise _different_shapes(truth, column, role)
+        flat = (-1,) if own == rows else (-1, own[-1])
+        lined_up[role] = column.holding(column.values.reshape(flat if all(own) else (0,)))
+    _check_indexes(arguments)
+    return Arguments(**lined_up)
+
+
+def counted_rows(arguments: Arguments, settings: Settings) -> tuple[Arguments, Array | None]:
+    """Drop ignored rows and rows of weight 0; also give the positions of those that stay."""
+    kept = None
+    if settings.ignore is not None:
+        ignored = rows_equal_to(arguments.truth, settings.ignore)
+        if ignored.ndim == 2:
+            ignored = _whole_rows(ignored, settings)
+        if ignored.any():
+            kept = (~ignored).nonzero()[0]
+            arguments = _taken(arguments, kept)
+    if arguments.weights is not None and len(arguments.weights.values):
+        try:
+            weights, has_zero = read_weights(arguments.weights)
+        except RowError as error:
+            raise error if kept is None else error.moved_to(int(kept[error.row])) from None
+        arguments = arguments._replace(weights=Column(weights))
+        if has_zero:
+            weighted = (weights > 0).nonzero()[0]
+            kept = weighted if kept is None else kept[weighted]
+            arguments = _taken(arguments, weighted)
+    return arguments, kept
+
+
+def _taken(arguments: Arguments, rows: Array) -> Arguments:
+    taken = {role: one.holding(one.values.take(rows, axis=0)) for role, one in arguments.given()}
+    return Arguments(**taken)
+
+
+def _whole_rows(ignored: Array, settings: Settings) -> Array:
+    rows: Array = ignored.all(axis=1)
+    partly = ignored.any(axis=1) & ~rows
+    if partly.any():
+        found = f"the ignored value {settings.ignore!r} for only some labels"
+        advice = (
+            "ignore leaves out whole rows. If each cell is a row of its own, set task='binary'."
+        )
+        raise RowError("truth", int(partly.argmax()), found, advice)
+    return rows
+
+
+def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return _squeezed(shape[:-1]) if len(shape) > 1 and shape[-1] == 1 else shape
+
+
+def _has_label_axis(arguments: Arguments, settings: Settings) -> bool:
+    """Whether the truth's last axis lists labels, rather than more rows such as tokens."""
+    truth, task = arguments.truth, settings.task
+    values = truth.values
+    if task == "multilabel" or truth.names is not None:
+        return True
+    if task == "binary" and values.shape[-1] != 2:
+        return False
+    if task != "binary" and arguments.scores is not None:
+        indicators = True
+    elif truth.categories is not None or values.dtype.kind not in "biuf":
+        indicators = False
+    else:
+        counted = values if settings.ignore is None else values[values != settings.ignore]
+        indicators = bool(((counted == 0) | (counted == 1)).all())
+    if indicators and task is None and len(_squeezed(values.shape)) > 2:
+        raise InputError(
+            f"truth has shape {values.shape}. Set task='binary' if each cell is a row, or "
+            "'multilabel' or 'multiclass' if the last axis lists the classes."
+        )
+    if indicators and (task == "binary" or (task == "multiclass" and arguments.scores is None)):
+        return values.dtype.kind in "biuf" and bool(np.all(values.sum(axis=-1) == 1))
+    return indicators
+
+
+def _different_shapes(truth: Column, other: Column, role: str) -> InputError:
+    advice = "They must describe the same rows."
+    if role == "pred" and other.values.shape[:-1] == truth.values.shape:
+        advice = "Pass a score for each class as scores (--score), and labels as pred."
+    return InputError(
+        f"truth has shape {truth.values.shape} but {role} has shape {other.values.shape}. {advice}"
+    )
+
+
+def _check_indexes(arguments: Arguments) -> None:
+    indexed = [
+        (role, c.pandas_index) for role, c in arguments.given() if c.pandas_index is not None
+    ]
+    for role, index in indexed[1:]:
+        if not index.equals(indexed[0][1]):
+            raise InputError(
+                f"The pandas indexes of {indexed[0][0]} and {role} disagree, so their rows may "
+                "not match. Align them with .reindex(), or pass .to_numpy() to pair rows by "
+                "position."
+            )

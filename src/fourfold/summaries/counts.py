@@ -1,0 +1,188 @@
+"""The counts summary: how much weight falls on each pair of true and predicted class."""
+
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold.base.blocks import BLOCK_CELLS, map_blocks, map_tasks
+from fourfold.base.types import Array
+
+_FOUR_PAIRS = np.arange(4)
+_LANES = 16
+_LANE_OF_ROW = np.tile(np.arange(_LANES, dtype=np.uint16), BLOCK_CELLS // _LANES)
+_MAX_LANED_BINS = 1024
+
+
+class Cells(NamedTuple):
+    """The 2x2 table of one class against the rest. Each cell is a number, or an array of them."""
+
+    tp: Any
+    fp: Any
+    fn: Any
+    tn: Any
+    joint: bool = False
+    """Whether the last axis lists the classes of one multiclass task, to be judged together."""
+
+    @property
+    def positives(self) -> Any:
+        return self.tp + self.fn
+
+    @property
+    def negatives(self) -> Any:
+        return self.fp + self.tn
+
+    @property
+    def flagged(self) -> Any:
+        return self.tp + self.fp
+
+    @property
+    def cleared(self) -> Any:
+        return self.fn + self.tn
+
+    @property
+    def total(self) -> Any:
+        return self.positives + self.negatives
+
+    def pool(self, values: Any) -> Any:
+        """Add up over the classes if they are judged together."""
+        return values.sum(-1) if self.joint else values
+
+    def summed(self) -> "Cells":
+        return Cells(*(cell.sum(-1) for cell in self[:4]))
+
+
+class Counts(NamedTuple):
+    """A sparse confusion matrix; for a multilabel task, a 2x2 one for each label."""
+
+    size: int
+    pairs: Array
+    """`truth * size + predicted`, ascending."""
+    mass: Array
+    """Rows (int64) or weight (float64) on each pair: (pairs,), or (labels, 4)."""
+    squares: Array | None = None
+    """Summed squared weights, where rows are weighted."""
+
+    def merge(self, other: "Counts") -> "Counts":
+        squares = None
+        if self.squares is not None or other.squares is not None:
+            squares = [part.squared().mass for part in (self, other)]
+        if self.size == 2:
+            added = None if squares is None else squares[0] + squares[1]
+            return Counts(2, _FOUR_PAIRS, self.mass + other.mass, added)
+        return _grouped(
+            self.size,
+            np.concatenate([self.pairs, other.pairs]),
+            np.concatenate([self.mass, other.mass]),
+            None if squares is None else np.concatenate(squares),
+        )
+
+    def squared(self) -> "Counts":
+        """The same table with each row's weight squared."""
+        return self if self.squares is None else Counts(self.size, self.pairs, self.squares)
+
+    def matrix(self) -> Array:
+        """Dense, with the truth on rows."""
+        dense = np.zeros((*self.mass.shape[:-1], self.size**2), self.mass.dtype)
+        dense[..., self.pairs] = self.mass
+        return dense.reshape(*dense.shape[:-1], self.size, self.size)
+
+    def support(self) -> Array:
+        """The mass of each true class."""
+        if self.size == 2:
+            return self.mass[..., ::2] + self.mass[..., 1::2]
+        return np.bincount(self.pairs // self.size, self.mass, self.size).astype(self.mass.dtype)
+
+    def positive_cells(self) -> Cells:
+        """The second of two classes against the first, for each label if there are several."""
+        mass = self.mass.astype(np.float64).T
+        return Cells(mass[3], mass[1], mass[2], mass[0])
+
+    def class_cells(self) -> Cells:
+        """Each class against the rest."""
+        if self.size == 2:
+            mass = self.mass.astype(np.float64)
+            return Cells(mass[[0, 3]], mass[[2, 1]], mass[[1, 2]], mass[[3, 0]])
+        cells = self._class_cells(self.mass)
+        if self.squares is not None:
+            # Subtracting weights leaves rounding dust in cells that hold no row.
+            occupied = self._class_cells(np.ones(len(self.pairs))).tn > 0
+            cells = cells._replace(tn=np.maximum(cells.tn, 0) * occupied)
+        return cells
+
+    def _class_cells(self, mass: Array) -> Cells:
+        truth, predicted = np.divmod(self.pairs, self.size)
+        right = mass * (truth == predicted)
+        wrong = mass - right
+        tp = np.bincount(truth, right, self.size)
+        fp = np.bincount(predicted, wrong, self.size)
+        fn = np.bincount(truth, wrong, self.size)
+        return Cells(tp, fp, fn, mass.sum() - tp - fn - fp)
+
+
+def count_pairs(truth: Array, pred: Array, size: int, weights: Array | None = None) -> Counts:
+    """Count class positions (booleans for two classes), or each column of two boolean matrices."""
+    if truth.ndim == 2:
+        labels = map_tasks(
+            lambda label: count_pairs(truth[:, label], pred[:, label], 2, weights),
+            range(truth.shape[1]),
+            truth.size,
+        )
+        squares = None if weights is None else np.stack([one.squared().mass for one in labels])
+        return Counts(2, _FOUR_PAIRS, np.stack([one.mass for one in labels]), squares)
+    if size == 2 and weights is None:
+        return Counts(2, _FOUR_PAIRS, _count_two(truth, pred))
+    if size * size > max(len(truth), 1 << 12):
+        return _count_sparse(truth, pred, size, weights)
+    pair_type = np.min_scalar_type(size * size)
+
+    def count(block: slice) -> Array:
+        pairs = np.multiply(truth[block], size, dtype=pair_type, casting="unsafe")
+        pairs += pred[block]
+        if weights is None:
+            return np.bincount(pairs, minlength=size * size)[None]
+        return add_by_code(pairs, size * size, weights[block], np.square(weights[block]))
+
+    # A block must outweigh the table that it fills.
+    totals = sum(map_blocks(count, len(truth), min(1, BLOCK_CELLS / (8 * size * size))))
+    pairs = _FOUR_PAIRS if size == 2 else totals[0].nonzero()[0]
+    return Counts(size, pairs, *totals[:, pairs])
+
+
+def add_by_code(codes: Array, size: int, *weights: Array | None) -> Array:
+    """`np.bincount` of one block for each of the weights (None counts rows), as float64."""
+    if size > _MAX_LANED_BINS or not 4096 < len(codes) <= len(_LANE_OF_ROW):
+        return np.array([np.bincount(codes, own, size) for own in weights], np.float64)
+    # Several running sums a bin: quicker than one, and they round far less.
+    laned = codes.astype(np.uint16)
+    laned *= _LANES
+    laned += _LANE_OF_ROW[: len(codes)]
+    wide = laned.astype(np.intp)
+    totals = np.array([np.bincount(wide, own, size * _LANES) for own in weights], np.float64)
+    return totals.reshape(len(weights), size, _LANES).sum(axis=2)
+
+
+def _count_two(truth: Array, pred: Array) -> Array:
+    def count(block: slice) -> Array:
+        true, predicted = truth[block], pred[block]
+        tp = np.count_nonzero(true & predicted)
+        fn, fp = np.count_nonzero(true) - tp, np.count_nonzero(predicted) - tp
+        return np.array((len(true) - tp - fn - fp, fp, fn, tp), np.int64)
+
+    # These rows are one byte each, so a block holds eight times as many.
+    return reduce(np.add, map_blocks(count, len(truth), 1 / 8))
+
+
+def _count_sparse(truth: Array, pred: Array, size: int, weights: Array | None) -> Counts:
+    pairs = truth.astype(np.int64) * size + pred
+    if weights is None:
+        return Counts(size, *np.unique(pairs, return_counts=True))
+    return _grouped(size, pairs, weights, np.square(weights))
+
+
+def _grouped(size: int, pairs: Array, mass: Array, squares: Array | None) -> Counts:
+    order = pairs.argsort()
+    pairs = pairs[order]
+    starts = np.diff(pairs, prepend=-1).nonzero()[0]
+    added = (own if own is None else np.add.reduceat(own[order], starts) for own in (mass, squares))
+    return Counts(size, pairs[starts], *added)  # type: ignore[arg-type]

@@ -1,0 +1,74 @@
+"""What scores imply: predictions, probabilities, and each class's log-odds."""
+
+import math
+
+import numpy as np
+
+from fourfold.base.blocks import map_rows
+from fourfold.base.types import Array
+from fourfold.inputs.batch import Batch
+
+# Far beyond any real logit, yet the difference of two stays finite.
+_HUGE = 1e300
+
+
+def predictions(batch: Batch) -> Array | None:
+    """The predictions as given, or as the scores imply. None if no threshold is known."""
+    scores, threshold = batch.scores, batch.threshold
+    if batch.pred is not None or scores is None:
+        return batch.pred
+    if batch.classes.task == "multiclass":
+        return map_rows(lambda part: part.argmax(axis=1), scores, np.empty_like(batch.truth))
+    if threshold is None:
+        return None
+    cuts = [threshold] if isinstance(threshold, float) else threshold
+    with np.errstate(over="ignore"):
+        cut = np.array([logit(own) for own in cuts] if batch.logits else cuts, scores.dtype)
+    if scores.ndim == 2:
+        return scores > cut
+    return map_rows(cut[0].__lt__, scores, np.empty(len(scores), bool))
+
+
+def logit(probability: float) -> float:
+    if 0 < probability < 1:
+        return math.log(probability / (1 - probability))
+    return math.inf if probability else -math.inf
+
+
+def sigmoid(logits: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(-logits, dtype=np.float64))
+
+
+def softmax(logits: Array) -> Array:
+    odds = _finite(logits)
+    odds -= odds[np.arange(len(odds)), odds.argmax(axis=1)][:, None]
+    np.exp(odds, out=odds)
+    odds /= np.einsum("ij->i", odds)[:, None]
+    return odds
+
+
+def log_odds(logits: Array) -> Array:
+    """Each logit less the log-sum-exp of the others in its row, which never saturates."""
+    z = _finite(logits)
+    rows, first = np.arange(len(z)), z.argmax(axis=1)
+    top = z[rows, first]
+    z[rows, first] = -np.inf
+    second = z[rows, z.argmax(axis=1)]
+    # Relative to the runner-up, the leader's rivals cannot all round to 0.
+    rivals = np.exp(z - second[:, None])
+    all_rivals = rivals.sum(axis=1)
+    others = all_rivals[:, None] - rivals
+    others *= np.exp(second - top)[:, None]
+    z -= top[:, None]
+    z -= np.log1p(others)
+    z[rows, first] = np.where(
+        top == second, z[rows, z.argmax(axis=1)], top - second - np.log(all_rivals)
+    )
+    return z
+
+
+def _finite(logits: Array) -> Array:
+    # Always row by row in memory, so that equal rows are summed alike and stay tied.
+    z = logits.astype(np.float64, order="C")
+    return np.clip(z, -_HUGE, _HUGE, out=z)

@@ -1,0 +1,115 @@
+"""The sums summary: totals over rows, such as a loss or calibration bins, which simply add up."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
+
+import numpy as np
+
+from fourfold.base.blocks import map_blocks, width_of
+from fourfold.base.lazy import lazy
+from fourfold.base.types import Array
+from fourfold.inputs.batch import Batch
+from fourfold.summaries.counts import add_by_code
+from fourfold.summaries.scores import sigmoid, softmax
+
+
+class Rows:
+    """A block of rows as a per-row formula sees it. What formulas share is worked out once.
+
+    Values come one a row, or for a multilabel task as (rows, labels).
+    """
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch = batch
+        self.truth = batch.truth
+        self.pred: Array = batch.pred  # type: ignore[assignment]
+        self.scores: Array = batch.scores  # type: ignore[assignment]
+        self.multiclass = batch.classes.task == "multiclass"
+
+    @lazy
+    def probabilities(self) -> Array:
+        if self.batch.logits:
+            return softmax(self.scores) if self.multiclass else sigmoid(self.scores)
+        return self.scores.astype(np.float64).clip(0, 1)
+
+    @lazy
+    def true_probability(self) -> Array:
+        """The probability that the model gave to what happened."""
+        if self.multiclass:
+            return self.of_true_class(self.probabilities)
+        if self.batch.logits:  # 1 - sigmoid would lose the small ones
+            return sigmoid(self.scores * (self.truth.view(np.int8) * 2 - 1))
+        return abs(self.probabilities - ~self.truth)
+
+    @lazy
+    def rivals(self) -> tuple[Array, Array]:
+        """How many classes outscore the true one, and how many equal it, itself included."""
+        own = self.of_true_class(self.scores)[:, None]
+        count = np.min_scalar_type(self.scores.shape[1])
+        above, level = (
+            np.einsum("ij->i", marks.view(np.uint8), dtype=count).astype(np.float64)
+            for marks in (self.scores > own, self.scores == own)
+        )
+        return above, level
+
+    def of_true_class(self, matrix: Array) -> Array:
+        return matrix[np.arange(len(matrix)), self.truth]
+
+    def moments(self, values: Array) -> Array:
+        """The sums of w, wv, w², w²v and w²v² for per-row values v: a mean and its variance."""
+        values = values.astype(np.float64, copy=False).T
+        weights = self.batch.weights
+        sums = np.empty((5, *values.shape[:-1]))
+        if weights is None:
+            sums[0] = sums[2] = values.shape[-1]
+            sums[1] = sums[3] = values.sum(axis=-1)
+        else:
+            values = values * weights
+            sums[0], sums[1] = weights.sum(), values.sum(axis=-1)
+            sums[2], sums[3] = _dot(weights, weights), _dot(values, weights)
+        sums[4] = _dot(values, values)
+        return sums
+
+    def bins(self, confidence: Array, happened: Array, count: int) -> Array:
+        """Per even bin and outcome, the sums of w, wp and w²: shape (3, ..., count, 2)."""
+        labels = width_of(confidence)
+        codes = (confidence * count).astype(np.int32)
+        codes -= codes == count  # a score of 1 belongs to the last bin
+        codes *= 2
+        codes += happened
+        weights = self.batch.weights
+        if confidence.ndim == 2:
+            codes += np.arange(0, 2 * count * labels, 2 * count, dtype=np.int32)
+            weights = None if weights is None else np.tile(weights, labels)
+        codes, scores, size = codes.ravel("F"), confidence.ravel("F"), 2 * count * labels
+        if weights is None:
+            sums = add_by_code(codes, size, None, scores)[[0, 1, 0]]
+        else:
+            sums = add_by_code(codes, size, weights, weights * scores, np.square(weights))
+        return sums.reshape(3, *confidence.shape[1:], count, 2)
+
+
+Tally: TypeAlias = Callable[[Rows], Array]
+"""Reduces a block of rows to an array that adds up across blocks."""
+
+Sums: TypeAlias = dict[str, Array]
+
+
+def sum_rows(batch: Batch, tallies: Mapping[str, Tally]) -> Sums:
+    def tally_block(block: slice) -> list[Array]:
+        rows = Rows(batch.take(block))
+        return [tally(rows) for tally in tallies.values()]
+
+    width = width_of(batch.truth if batch.scores is None else batch.scores)
+    first, *rest = map_blocks(tally_block, len(batch.truth), min(width, 256))
+    return {name: sum(parts, own) for name, own, *parts in zip(tallies, first, *rest, strict=True)}
+
+
+def merge_sums(one: Sums, other: Sums) -> Sums:
+    """A sum that one side lacks would describe only some rows, so it is dropped."""
+    return {name: totals + other[name] for name, totals in one.items() if name in other}
+
+
+def _dot(one: Array, other: Array) -> Array:
+    # Not `np.dot`: BLAS would start threads of its own.
+    return np.einsum("...i,...i->...", one, other)
