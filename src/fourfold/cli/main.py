@@ -1,0 +1,58 @@
+"""The `fourfold` command."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from fourfold import __version__
+from fourfold.base.errors import InputError
+from fourfold.cli.output import fail
+from fourfold.cli.report import report
+
+app = typer.Typer(
+    add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(report)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"fourfold {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _fourfold(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """How good is a classifier, really?
+
+    Exit status: 0 done, 1 a requirement is not met, 2 bad input or usage.
+    """
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command, and give its exit status."""
+    try:
+        app(arguments, prog_name="fourfold")
+    except SystemExit as done:
+        return int(done.code or 0)
+    except (InputError, OSError, MemoryError) as error:
+        return fail(error, arguments)
+    return 0
+
+
+def main() -> None:
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))

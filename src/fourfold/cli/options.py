@@ -1,0 +1,94 @@
+"""Every flag, declared once. Commands take them by these names, which `reading` relies on."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from fourfold.files import request
+
+
+def _option(flag: str, metavar: str, help: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=help, show_default=False)
+
+
+Files = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="FILE...",
+        help="CSV, TSV, JSON, JSON Lines, Parquet, .xlsx, .xls, .ods or .npy, compressed or not. "
+        "'-' is standard input, and '*' makes a pattern.",
+        show_default=False,
+    ),
+]
+
+_SEVERAL = "Repeat it, or use a comma list or '*', for a column per class or label."
+Truth = Annotated[list[str] | None, _option("--truth", "COLUMN", f"The true labels. {_SEVERAL}")]
+Pred = Annotated[list[str] | None, _option("--pred", "COLUMN", f"Predicted labels. {_SEVERAL}")]
+Score = Annotated[
+    list[str] | None, _option("--score", "COLUMN", f"Probabilities, logits or scores. {_SEVERAL}")
+]
+TopScore = Annotated[
+    str | None,
+    _option(
+        "--top-score", "COLUMN", "The predicted class's probability, beside multiclass --pred."
+    ),
+]
+Weight = Annotated[str | None, _option("--weight", "COLUMN", "Sampling weights.")]
+TruthFile = Annotated[str | None, _option("--truth-file", "FILE", "The truth is in this file.")]
+On = Annotated[
+    str | None,
+    _option("--on", "COLUMN", "The id that pairs the files' rows, or 'row' for their position."),
+]
+Where = Annotated[
+    list[str] | None,
+    _option("--where", "C=V", "Keep only rows where COLUMN=VALUE or COLUMN!=VALUE. Repeatable."),
+]
+Missing = Annotated[
+    request.Missing,
+    typer.Option(help="On an empty cell: stop, drop the row, or count the prediction as wrong."),
+]
+LabelCase = Annotated[
+    request.LabelCase,
+    typer.Option(help="On labels like 'Cat' and 'cat': stop, merge them, or keep them apart."),
+]
+Encoding = Annotated[
+    str | None, _option("--encoding", "NAME", "If not UTF-8: utf-16, cp1252, cp1256 and others.")
+]
+Sheet = Annotated[str | None, _option("--sheet", "NAME", "The sheet of a spreadsheet.")]
+TruthSheet = Annotated[str | None, _option("--truth-sheet", "NAME", "The sheet of --truth-file.")]
+
+Task = Annotated[
+    Literal["binary", "multiclass", "multilabel"] | None,
+    typer.Option(help="Normally follows from the columns.", show_default=False),
+]
+Positive = Annotated[str | None, _option("--positive", "LABEL", "The positive class.")]
+Labels = Annotated[
+    list[str] | None,
+    _option("--labels", "A,B,...", "The classes, in the order of unnamed score columns."),
+]
+Ignore = Annotated[str | None, _option("--ignore", "LABEL", "Leave out rows with this truth.")]
+Threshold = Annotated[
+    list[str] | None,
+    _option(
+        "--threshold",
+        "T",
+        "A row is positive if its score is above T (default 0.5). Repeat NAME=T for one each.",
+    ),
+]
+Logits = Annotated[bool, typer.Option("--logits", help="The scores are logits.")]
+Metrics = Annotated[list[str] | None, _option("--metrics", "A,B,...", "Only these metrics.")]
+MaxScores = Annotated[
+    int | None,
+    _option(
+        "--max-scores",
+        "N",
+        "Keep this many distinct scores exactly (default 20 million). Past it, ranking metrics "
+        "carry an error bound.",
+    ),
+]
+
+Format = Annotated[
+    Literal["text", "json", "markdown", "csv"], typer.Option(help="How to print the result.")
+]
+Save = Annotated[Path | None, _option("--save", "FILE", "Save the state, for 'fourfold merge'.")]

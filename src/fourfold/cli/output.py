@@ -1,0 +1,52 @@
+"""What every command prints: a result with its notes, or one message."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from fourfold.base.errors import InputError
+
+BAD_INPUT = 2
+
+
+def show(result: Any, format: str, notes: Sequence[str] = ()) -> None:
+    """Only the text format has the notes on standard output; the others are for programs."""
+    from fourfold.render.formats import render
+    from fourfold.render.terminal import printable, wrapped
+
+    body = render(result, format)
+    if notes:
+        note = "\n".join(wrapped(printable(note)) for note in notes)
+        if format == "text":
+            print(note, end="\n\n")
+        else:
+            print(note, file=sys.stderr)
+    print(body.removesuffix("\n"), flush=True)
+
+
+def fail(error: Exception, arguments: Sequence[str]) -> int:
+    from fourfold.render.terminal import printable
+
+    message = str(error)
+    if isinstance(error, MemoryError):
+        message = "Out of memory. Lower --max-scores, or choose fewer --metrics."
+    elif isinstance(error, OSError) and error.filename:
+        message = f"{error.filename}: {error.strerror}."
+    lines = [f"Error: {message}"]
+    if flags := getattr(error, "flags", None):
+        lines += ["For example:", f"  {shlex.join(['fourfold', *arguments, *flags])}"]
+    print(*map(printable, lines), sep="\n", file=sys.stderr)
+    return BAD_INPUT
+
+
+def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> None:
+    """Refuse, before any long work, an output that is an input or cannot be written."""
+    for output in filter(None, outputs):
+        if output.is_dir() or not output.resolve().parent.is_dir():
+            raise InputError(f"{output} cannot be written: give a file in a folder that exists.")
+        if output.exists() and any(own.exists() and output.samefile(own) for own in inputs):
+            raise InputError(
+                f"{output} is an input, so it is not overwritten. Choose another name."
+            )

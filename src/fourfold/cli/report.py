@@ -1,0 +1,45 @@
+"""`fourfold report`"""
+
+from fourfold.cli import options
+from fourfold.cli.output import check_outputs, show
+from fourfold.cli.reading import reading
+
+
+def report(
+    files: options.Files = None,
+    truth: options.Truth = None,
+    pred: options.Pred = None,
+    score: options.Score = None,
+    top_score: options.TopScore = None,
+    weight: options.Weight = None,
+    truth_file: options.TruthFile = None,
+    on: options.On = None,
+    where: options.Where = None,
+    task: options.Task = None,
+    positive: options.Positive = None,
+    labels: options.Labels = None,
+    ignore: options.Ignore = None,
+    threshold: options.Threshold = None,
+    logits: options.Logits = False,
+    metrics: options.Metrics = None,
+    missing: options.Missing = "error",
+    label_case: options.LabelCase = "error",
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    truth_sheet: options.TruthSheet = None,
+    max_scores: options.MaxScores = None,
+    format: options.Format = "text",
+    save: options.Save = None,
+) -> None:
+    """Evaluate a file of predictions.
+
+    Columns with usual names (y_true, label, y_pred, score, prob_cat...) need no flags. Several
+    files are read as one table.
+    """
+    with reading(locals()) as reader:
+        check_outputs([save], reader.paths)
+        accumulator = reader.accumulate()
+    result = accumulator.result()
+    if save:
+        accumulator.save(save)
+    show(result, format, reader.notes())

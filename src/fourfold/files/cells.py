@@ -1,0 +1,142 @@
+"""Turns the cells of each role into arrays, and deals with those that are empty or faulty."""
+
+from abc import ABC, abstractmethod
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from fourfold.base.errors import InputError, RowError
+from fourfold.base.types import Array
+from fourfold.files.numbers import NumberReader, as_lists, flattened, holds_lists
+from fourfold.files.selection import Selection
+from fourfold.files.spellings import EMPTY, Spellings, tidy, value_of
+from fourfold.files.table import Chunk, as_text
+from fourfold.inputs.labels import MAX_CLASSES
+
+NO_MARK, BAD_MARK, IGNORED_MARK = -1, -2, -3
+"""What a 0/1 column holds in place of an empty cell, any other value, and the ignored value."""
+
+
+class Cells(ABC):
+    """Reads the columns of one role, chunk after chunk."""
+
+    numeric = False
+
+    def __init__(self, selection: Selection) -> None:
+        self.selection = selection
+        self.list_width = 0
+        sample = selection.table.sample(selection.columns[0])
+        if len(selection.columns) == 1 and holds_lists(sample):
+            lengths = as_lists(sample).list.len()
+            self.list_width = next(iter(lengths.filter(lengths > 0)), 1)
+
+    @property
+    def width(self) -> int:
+        return self.list_width or len(self.selection.columns)
+
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        """None where the columns have only positions."""
+        table, columns = self.selection
+        return columns if table.named and not self.list_width else None
+
+    def read(self, chunk: Chunk) -> Array:
+        """One value a row, or a matrix."""
+        parts = []
+        for name in self.selection.columns:
+            cells, per_row = chunk.columns[name], 1
+            try:
+                if self.list_width:
+                    cells = flattened(as_lists(cells), self.list_width)
+                    per_row = self.list_width
+                parts.append(self._convert(name, cells))
+            except RowError as error:
+                place = chunk.place.name(error.row // per_row, [name])
+                raise InputError(f"{place} has {error.found}. {error.advice}") from None
+            except pl.exceptions.PolarsError:
+                raise InputError(
+                    f"The column {name!r} of {chunk.place.table.name} holds {cells.dtype}. It must "
+                    "hold text, numbers or lists of numbers."
+                ) from None
+        if self.width == 1:
+            return parts[0]
+        return parts[0].reshape(-1, self.width) if self.list_width else np.stack(parts, axis=1)
+
+    @abstractmethod
+    def _convert(self, column: str, cells: pl.Series) -> Array: ...
+
+    @abstractmethod
+    def absent(self, values: Array) -> Array:
+        """Where a cell gave no value."""
+
+    def first_of(self, marked: Array, chunk: Chunk) -> tuple[str, str]:
+        """The place and the text of the first marked cell."""
+        row, position = divmod(int(marked.argmax()), self.width)
+        name = self.selection.columns[0 if self.list_width else position]
+        cells = chunk.columns[name]
+        text = str(cells[row] or "") if cells.dtype.is_float() else as_text(cells[row : row + 1])[0]
+        return chunk.place.name(row, [name]), tidy(text or "")
+
+
+class Numbers(Cells):
+    numeric = True
+
+    def __init__(self, selection: Selection) -> None:
+        super().__init__(selection)
+        self._readers = {name: NumberReader() for name in selection.columns}
+
+    def _convert(self, column: str, cells: pl.Series) -> Array:
+        return self._readers[column](cells)
+
+    def absent(self, values: Array) -> Array:
+        return np.isnan(values)
+
+
+class Codes(Cells):
+    """A column of labels, groups or ids, as positions in `spellings.texts`."""
+
+    def __init__(self, selection: Selection, limited: bool = True) -> None:
+        super().__init__(selection)
+        self.spellings, self._limited = Spellings(), limited
+        self.list_width = min(self.list_width, 1)
+
+    def _convert(self, column: str, cells: pl.Series) -> Array:
+        codes = self.spellings.codes(cells)
+        if self._limited and len(self.spellings.texts) > MAX_CLASSES + 1:
+            raise InputError(
+                f"The column {column!r} of {self.selection.table.name} has over {MAX_CLASSES:,} "
+                "different values, which is the limit for classes. Is it a column of ids or "
+                "scores? Choose another column."
+            )
+        return codes
+
+    def absent(self, values: Array) -> Array:
+        return values == EMPTY
+
+
+class Marks(Cells):
+    """A 0/1 column for each label."""
+
+    def __init__(self, selection: Selection, ignore: str | None = None) -> None:
+        super().__init__(selection)
+        self._spellings, self._mark = Spellings(), partial(_mark, ignore=ignore)
+
+    def _convert(self, column: str, cells: pl.Series) -> Array:
+        return self._spellings.mapped(self._mark, self._spellings.codes(cells))
+
+    def absent(self, values: Array) -> Array:
+        return values == NO_MARK
+
+
+def label_cells(selection: Selection, ignore: str | None = None) -> Codes | Marks:
+    marks = Marks(selection, ignore)
+    return marks if marks.width > 1 else Codes(selection)
+
+
+def _mark(text: str, ignore: str | None) -> np.int8:
+    value = value_of(text)
+    if ignore is not None and value == value_of(ignore):
+        return np.int8(IGNORED_MARK)
+    marks: dict[object, int] = {None: NO_MARK, 0: 0, 1: 1, "no": 0, "yes": 1}
+    return np.int8(marks.get(value.lower() if isinstance(value, str) else value, BAD_MARK))

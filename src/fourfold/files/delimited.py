@@ -1,0 +1,190 @@
+"""CSV and its kin. polars reads each regular block; Python's `csv` reads or faults the rest."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from fourfold.base.errors import InputError
+from fourfold.base.types import Array
+from fourfold.files import header
+from fourfold.files.sources import Source
+from fourfold.files.spellings import PADDING
+from fourfold.files.table import SAMPLE_ROWS, Chunk, Place, Table, Wanted
+from fourfold.files.text_blocks import count, decoded, first_lines, is_blank, parsed_blocks
+
+# A comma comes last because it is the likeliest to be part of a cell.
+_SEPARATORS = "\t;|,"
+_LONGEST_CELL = 1 << 30
+
+
+class _Block(NamedTuple):
+    frame: pl.DataFrame
+    starts: Array | None
+    """The line within the block that each row starts on; None if each line is a row."""
+    lines: int
+    fault: tuple[int, str] | None = None
+
+
+class DelimitedTable(Table):
+    unit = "line"
+
+    def __init__(self, source: Source, asked: Collection[str]) -> None:
+        self.name, self._source = source.name, source
+        csv.field_size_limit(_LONGEST_CELL)
+        lines = first_lines(source)
+        self._separator = max(_SEPARATORS, key=partial(_fitness, lines[:100], asked))
+        reader = _reader(lines, self._separator)
+        ends, rows = [], []
+        for row in reader:
+            ends.append(reader.line_num)
+            rows.append(row)
+        at = header.header_position(rows, asked)
+        if at is None:
+            raise InputError(f"{self.name} is empty.")
+        self.lines_above_header, self._header_end = ends[at - 1] if at else 0, ends[at]
+        header.check_is_header(rows[at], f"{self.name}, line {self._header_end}", asked)
+        names = rows[at][: max(i for i, name in enumerate(rows[at]) if name.strip()) + 1]
+        self.columns = header.column_names(names)
+        self._position = {name: position for position, name in enumerate(self.columns)}
+        below = [row for row in rows[at + 1 :] if not is_blank("".join(row))]
+        # Empty columns may trail, but only as many as the header or every row has.
+        self._width = max(len(rows[at]), min(map(len, below), default=0))
+        self._sample = [row for row in below if len(row) >= len(names)] or [
+            row + [""] * len(names) for row in below
+        ]
+
+    def sample(self, column: str) -> pl.Series:
+        at = self._position[column]
+        return pl.Series([row[at] or None for row in self._sample], dtype=pl.String)
+
+    def chunks(self, wanted: Wanted) -> Iterator[Chunk]:
+        plain = [self._position[name] for name in wanted if wanted[name] and self._is_plain(name)]
+        line, last = self._header_end + 1, None
+        parse = partial(self._parse, plain)
+        for block, done in parsed_blocks(self._source, parse, self._header_end, quoted=True):
+            if block.fault:
+                raise InputError(f"{self.name}, line {line + block.fault[0]} {block.fault[1]}")
+            frame, starts = block.frame, block.starts
+            place = Place(self, range(line, line + len(frame)) if starts is None else starts + line)
+            line += block.lines
+            if len(frame):
+                last = frame.to_series(0).tail(SAMPLE_ROWS), place.name(-1)
+                columns = {name: frame.to_series(self._position[name]) for name in wanted}
+                yield Chunk(place, columns, done)
+        if last and last[0].dtype == pl.String:
+            header.check_not_totals(last[0].to_list(), last[1])
+
+    def _is_plain(self, column: str) -> bool:
+        sample = self.sample(column)
+        return sample.cast(pl.Float64, strict=False).null_count() == sample.null_count()
+
+    def _parse(self, plain: Sequence[int], text: bytes) -> _Block:
+        for floats in (plain, ()) if plain else ((),):
+            if block := self._regular(text, floats):
+                return _without_blank_rows(block, floats[0] if floats else 0)
+        return self._row_by_row(decoded(text, self._source))
+
+    def _regular(self, text: bytes, floats: Collection[int]) -> _Block | None:
+        """None unless each row has every cell. polars checks that only if it parses them all."""
+        typed = set(floats)
+        schema = {str(at): pl.Float64 if at in typed else pl.String for at in range(self._width)}
+        try:
+            frame = pl.read_csv(text, has_header=False, separator=self._separator, schema=schema)
+        except pl.exceptions.PolarsError:
+            return None
+        cells, quoted = frame.get_columns(), b'"' in text
+        if any(spare.null_count() < len(frame) for spare in cells[len(self.columns) :]):
+            return None
+        if quoted and f'{self._separator} "'.encode() in text:
+            return None  # polars would keep these quotes as part of the cell
+        if quoted or cells[-1].has_nulls() or not text.endswith(b"\n"):
+            surplus = count(text, self._separator) - len(frame) * (self._width - 1)
+            if (surplus or quoted) and surplus != _within(cells, self._separator).sum():
+                return None
+            lines = count(text, "\n") + (not text.endswith(b"\n"))
+            if lines != len(frame):
+                heights = _within(cells, "\n") + 1
+                fits = heights.sum() == lines
+                return _Block(frame, heights.cumsum() - heights, lines) if fits else None
+        return _Block(frame, None, len(frame))
+
+    def _row_by_row(self, text: str) -> _Block:
+        lines = io.StringIO(text, newline="").readlines()
+        # After the last line comes one that only an unclosed quote would swallow.
+        reader = _reader([*lines, "\n", "\n"], self._separator)
+        named, rows, starts, start, fault = len(self.columns), [], [], 0, None
+        for row in reader:
+            if start < len(lines) < reader.line_num:
+                fault = start, 'opens a quote (") that never closes. Close it, or double it ("").'
+            elif not is_blank("".join(row)):
+                if not named <= len(row) <= self._width or not is_blank("".join(row[named:])):
+                    fault = start, self._uneven(row)
+                rows.append(row[:named])
+                starts.append(start)
+            if fault:
+                return _Block(pl.DataFrame(), None, 0, fault)
+            start = reader.line_num
+        frame = pl.DataFrame(rows, {str(at): pl.String for at in range(named)}, orient="row")
+        return _Block(frame, np.array(starts, np.int64), len(lines))
+
+    def _uneven(self, row: Sequence[str]) -> str:
+        shown = self._separator.join(row)
+        found = (
+            f"has {len(row)} {'cell' if len(row) == 1 else 'cells'}, but the header names "
+            f"{len(self.columns)}: {shown if len(shown) <= 60 else shown[:57] + '...'!r}."
+        )
+        if len(row) < len(self.columns):
+            return (
+                f"{found} Column {self.columns[len(row)]!r} is absent: add it, or delete the line."
+            )
+        return (
+            f"{found} Put quotes around a cell that holds {self._separator!r}, or name the column."
+        )
+
+
+def _reader(lines: Sequence[str], separator: str) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _fitness(lines: Sequence[str], asked: Collection[str], separator: str) -> tuple[bool, int]:
+    """How well a header, and the rows under it, come apart at this separator."""
+    rows = list(_reader(lines, separator))
+    at = header.header_position(rows, asked)
+    if at is None or len(rows[at]) < 2:
+        # One column. Its cells may hold commas only in quotes, as they would in any CSV file.
+        return at is not None and header.names_a_role(rows[at], asked), separator == ","
+    widths = Counter(map(len, islice(rows, at, None)))
+    return header.names_a_role(rows[at], asked), 1 + widths[len(rows[at])]
+
+
+def _within(columns: Sequence[pl.Series], letter: str) -> Array:
+    """How often `letter` occurs inside each row's cells."""
+    counts = np.zeros(len(columns[0]), np.int64)
+    for cells in columns:
+        if cells.dtype == pl.String:
+            counts += cells.str.count_matches(letter, literal=True).fill_null(0).to_numpy()
+    return counts
+
+
+def _without_blank_rows(block: _Block, cheapest: int) -> _Block:
+    frame = block.frame
+    blank = _blank(frame.to_series(cheapest))
+    for cells in frame.iter_columns():
+        if not blank.any():
+            return block
+        blank &= _blank(cells)
+    kept = (~blank).arg_true().to_numpy().astype(np.int64)
+    return _Block(frame[kept], kept if block.starts is None else block.starts[kept], block.lines)
+
+
+def _blank(cells: pl.Series) -> pl.Series:
+    if cells.dtype != pl.String:
+        return cells.is_null()
+    return (cells.str.strip_chars(PADDING) == "").fill_null(True)

@@ -1,0 +1,184 @@
+"""Reads aligned chunks into arrays, leaving out the rows that do not count."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.base.errors import InputError, listing
+from fourfold.base.types import Array
+from fourfold.files.cells import BAD_MARK, IGNORED_MARK, Cells, Codes, Marks, Numbers, label_cells
+from fourfold.files.conditions import equal_to, rows_kept
+from fourfold.files.joins import Aligned
+from fourfold.files.request import Missing
+from fourfold.files.roles import Roles
+from fourfold.files.selection import Selection
+from fourfold.files.spellings import value_of
+from fourfold.files.table import Place, Table
+
+
+class ModelCells(NamedTuple):
+    pred: Codes | Marks | None
+    scores: Numbers | None
+    top_score: Numbers | None
+
+
+class Piece(NamedTuple):
+    """The rows of one chunk that count."""
+
+    arrays: dict[Cells, Array]
+    places: dict[Table, Place]
+
+
+class Sieve:
+    def __init__(self, roles: Roles, missing: Missing, ignore: str | None) -> None:
+        self._conditions, self._missing, self._ignore = roles.conditions, missing, ignore
+        self._is_ignored = equal_to([] if ignore is None else [ignore])
+        self.truth = label_cells(roles.truth, ignore)
+        self._copies = [label_cells(copy, ignore) for copy in roles.truth_copies]
+        self.models = {
+            name: ModelCells(pred and label_cells(pred), _numbers(scores), _numbers(top_score))
+            for name, (pred, scores, top_score) in roles.models.items()
+        }
+        self.weights = _numbers(roles.weight)
+        self.numbers = {name: Numbers(own) for name, own in roles.numbers.items()}
+        self.by = {own.columns[0]: Codes(own, limited=False) for own in roles.by}
+        self.cluster = roles.cluster and Codes(roles.cluster, limited=False)
+        self.counts: Counter[str] = Counter()
+        """Rows that were "read", and left out by "where", "ignore" or "drop", or made "wrong"."""
+        self.preds = [model.pred for model in self.models.values() if model.pred]
+        outputs = [cells for model in self.models.values() for cells in model]
+        required = [self.truth, *outputs, self.weights, *self.numbers.values()]
+        self._required = [cells for cells in required if cells]
+        self._all = [*self._required, *self.by.values(), *filter(None, [self.cluster])]
+
+    def wanted(self, table: Table) -> dict[str, bool]:
+        uses = [(cells.selection, cells.numeric) for cells in (*self._all, *self._copies)]
+        wanted: dict[str, bool] = {}
+        for selection, numeric in uses + [(own.selection, False) for own in self._conditions]:
+            if selection.table is table:
+                for name in selection.columns:
+                    wanted[name] = wanted.get(name, True) and numeric
+        return wanted
+
+    def __call__(self, chunks: Aligned) -> Piece | None:
+        rows = next(iter(chunks.values())).rows
+        self.counts["read"] += rows
+        if self._conditions:
+            kept = rows_kept(
+                self._conditions, lambda own: chunks[own.table].columns[own.columns[0]], rows
+            )
+            chunks = self._keep(chunks, {}, kept, "where")
+        arrays: dict[Cells, Array] = {
+            self.truth: self.truth.read(chunks[self.truth.selection.table])
+        }
+        for copy in self._copies:
+            self._check_same_truth(copy, arrays[self.truth], chunks)
+        if self._ignore is not None:
+            chunks = self._keep(chunks, arrays, ~self._ignored(arrays[self.truth]), "ignore")
+        for cells in self._all[1:]:
+            arrays[cells] = cells.read(chunks[cells.selection.table])
+        self._check_marks(arrays, chunks)
+        self._check_not_scores()
+        if absent := list(self._absent_rows(arrays, chunks)):
+            chunks = self._keep(chunks, arrays, ~np.logical_or.reduce(absent), "drop")
+        places = {table: chunk.place for table, chunk in chunks.items()}
+        return Piece(arrays, places) if len(arrays[self.truth]) else None
+
+    def _keep(self, chunks: Aligned, arrays: dict[Cells, Array], kept: Array, why: str) -> Aligned:
+        if kept.all():
+            return chunks
+        rows = kept.nonzero()[0]
+        self.counts[why] += len(kept) - len(rows)
+        arrays.update({cells: values.take(rows, axis=0) for cells, values in arrays.items()})
+        return {table: chunk.take(rows) for table, chunk in chunks.items()}
+
+    def _ignored(self, truth: Array) -> Array:
+        if isinstance(self.truth, Marks):
+            return np.asarray((truth == IGNORED_MARK).all(axis=1))
+        return self.truth.spellings.mapped(self._is_ignored, truth)
+
+    def _absent_rows(self, arrays: dict[Cells, Array], chunks: Aligned) -> Iterator[Array]:
+        for cells in self._required:
+            absent = cells.absent(arrays[cells])
+            if not absent.any():
+                continue
+            rows = np.asarray(absent.reshape(len(absent), -1).any(axis=1))
+            if self._missing == "drop":
+                yield rows
+            elif self._missing == "wrong" and cells in self.preds:
+                self.counts["wrong"] += int(rows.sum())
+            else:
+                raise self._no_value(cells, *cells.first_of(absent, chunks[cells.selection.table]))
+
+    def _no_value(self, cells: Cells, place: str, text: str) -> InputError:
+        found = (
+            f"has {text[:60]!r}, which is not a number" if text and cells.numeric else "is empty"
+        )
+        if cells in self.preds:
+            advice = "leave such rows out with --missing drop, or count them with --missing wrong"
+        elif self._missing == "wrong":
+            advice = "use --missing drop: --missing wrong applies only to predicted labels"
+        else:
+            advice = "leave such rows out with --missing drop"
+        return InputError(f"{place} {found}. Mend it, or {advice}.")
+
+    def _check_marks(self, arrays: dict[Cells, Array], chunks: Aligned) -> None:
+        for cells in (self.truth, *self.preds):
+            if isinstance(cells, Marks) and (bad := arrays[cells] <= BAD_MARK).any():
+                place, text = cells.first_of(bad, chunks[cells.selection.table])
+                advice = "" if cells is self.truth else " Give scores with --score."
+                raise InputError(
+                    f"{place} has {text[:60]!r}. With a column for each label, every cell must be "
+                    f"0 or 1.{advice}"
+                )
+
+    def _check_not_scores(self) -> None:
+        """Catches this in the first chunk, before millions of scores are taken for classes."""
+        for cells in (self.truth, *self.preds):
+            if not isinstance(cells, Codes):
+                continue
+            texts = [text for text in cells.spellings.texts[1:1000] if not self._is_ignored(text)]
+            fractions = [text for text in texts if _looks_like_score(text)]
+            if 2 * len(fractions) > len(texts) or len(fractions) > max(100, len(texts) / 4):
+                table, (column,) = cells.selection
+                advice = (
+                    "The truth must be class labels: choose its column with --truth, and give "
+                    "scores with --score."
+                    if cells is self.truth
+                    else "Give it with --score; --pred is for predicted labels."
+                )
+                raise InputError(
+                    f"The column {column!r} of {table.name} holds scores, such as "
+                    f"{listing(fractions[:3])}. {advice}"
+                )
+
+    def _check_same_truth(self, copy: Codes | Marks, truth: Array, chunks: Aligned) -> None:
+        own, theirs = truth, copy.read(chunks[copy.selection.table])
+        if isinstance(self.truth, Codes) and isinstance(copy, Codes):
+            own = self.truth.spellings.mapped(_comparable, own)
+            theirs = copy.spellings.mapped(_comparable, theirs)
+        if (differs := np.asarray(own != theirs)).any():
+            one, other = (
+                cells.first_of(differs, chunks[cells.selection.table])
+                for cells in (self.truth, copy)
+            )
+            raise InputError(
+                f"The files differ in their truth: {one[0]} has {one[1]!r}, but {other[0]} has "
+                f"{other[1]!r}. Models can be compared only on the same rows."
+            )
+
+
+def _numbers(selection: Selection | None) -> Numbers | None:
+    return selection and Numbers(selection)
+
+
+def _looks_like_score(text: str) -> bool:
+    value = value_of(text.removesuffix("%"))
+    return type(value) is float and (abs(value) < 1 or len(text) > 7 or text.endswith("%"))
+
+
+def _comparable(text: str) -> str:
+    value = value_of(text)
+    return str(int(value) if isinstance(value, bool) else value)

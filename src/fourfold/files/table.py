@@ -1,0 +1,91 @@
+"""What every file format becomes: named columns, read a chunk of rows at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from fourfold.base.types import Array
+
+SAMPLE_ROWS = 1_000
+CHUNK_CELLS = 1 << 22
+
+Wanted: TypeAlias = Mapping[str, bool]
+"""The columns to read, and whether each is read for numbers rather than for labels."""
+
+
+class Place(NamedTuple):
+    """Where some rows are, numbered as an editor or a spreadsheet shows them."""
+
+    table: "Table"
+    lines: range | Array
+
+    def name(self, row: int, columns: Sequence[str] = ()) -> str:
+        line = f"{self.table.name}, {self.table.unit} {self.lines[row]}"
+        return f"{line}, column {columns[0]!r}" if len(columns) == 1 else line
+
+    def take(self, rows: Array) -> "Place":
+        lines = self.lines
+        return Place(self.table, rows + lines.start if isinstance(lines, range) else lines[rows])
+
+
+class Chunk(NamedTuple):
+    place: Place
+    # Not a frame, because polars takes some column names for patterns.
+    columns: dict[str, pl.Series]
+    done: float = 1.0
+    """The share of the table read so far."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.place.lines)
+
+    def take(self, rows: Array) -> "Chunk":
+        columns = {name: cells.gather(rows) for name, cells in self.columns.items()}
+        return Chunk(self.place.take(rows), columns, self.done)
+
+
+class Table(ABC):
+    name: str
+    columns: tuple[str, ...]
+    unit = "row"
+    named = True
+    """False for a bare array, whose columns have only positions."""
+    lines_above_header = 0
+
+    @abstractmethod
+    def sample(self, column: str) -> pl.Series:
+        """The column's first cells."""
+
+    @abstractmethod
+    def chunks(self, wanted: Wanted) -> Iterator[Chunk]:
+        """Every row that is not blank, in order."""
+
+    def whole(self, wanted: Wanted) -> Chunk:
+        chunks = list(self.chunks(wanted))
+        if not chunks:
+            return Chunk(
+                Place(self, range(0)), {name: pl.Series([], dtype=pl.String) for name in wanted}
+            )
+        columns = {}
+        for name in wanted:
+            parts = [chunk.columns[name] for chunk in chunks]
+            if len({part.dtype for part in parts}) > 1:
+                parts = [as_text(part) for part in parts]
+            columns[name] = pl.concat([part.alias("") for part in parts], rechunk=True)
+        lines = np.concatenate([chunk.place.take(np.arange(chunk.rows)).lines for chunk in chunks])
+        return Chunk(Place(self, lines), columns)
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """The cells as a text file would spell them."""
+    if isinstance(cells.dtype, pl.List | pl.Array):
+        return "[" + cells.cast(pl.List(pl.String)).list.join(",", ignore_nulls=False) + "]"
+    return (cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String)
+
+
+def row_ranges(rows: int, width: int) -> list[range]:
+    step = max(CHUNK_CELLS // max(width, 1), 1)
+    return [range(start, min(start + step, rows)) for start in range(0, rows, step)]
