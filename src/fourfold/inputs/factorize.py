@@ -12,6 +12,7 @@ from fourfold.base.types import Array
 
 _UNSIGNED = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64}
 _SAMPLE_ROWS = 4096
+_FEW_TEXTS = 512
 _SLOT_BITS = 16
 
 
@@ -31,7 +32,7 @@ def factorize(values: Array) -> tuple[Array, Sequence[Any]]:
         return values.astype(np.uint8), (False, True)
     if kind in "iuf":
         return _numbers(values)
-    if kind in "US" and len(values) > _SAMPLE_ROWS and values.itemsize:
+    if kind in "US" and len(values) > _FEW_TEXTS and values.itemsize:
         return _fixed_width_text(values)
     return _objects(values.tolist())
 
@@ -102,7 +103,7 @@ def _fixed_width_text(values: Array) -> tuple[Array, Sequence[Any]]:
     def slots(rows: Array) -> Array:
         return np.einsum("ij,j->i", rows, multipliers) >> (32 - _SLOT_BITS)
 
-    known = list(dict.fromkeys(values[:: len(values) // _SAMPLE_ROWS].tolist()))
+    known = list(dict.fromkeys(values[:: max(len(values) // _SAMPLE_ROWS, 17)].tolist()))
     known_letters = letters(np.array(known, values.dtype))
     code_in_slot = np.zeros(1 << _SLOT_BITS, np.uint16)
     code_in_slot[slots(known_letters)] = np.arange(len(known))
