@@ -7,7 +7,7 @@ from fourfold.base.errors import InputError, listing
 from fourfold.base.types import Label
 
 # Only these words are dropped, so that `not_fraud` is never read as `fraud`.
-_WORD = r"(?:p|prob|proba|probability|score|logit|pred|predicted|true|class|label)s?"
+_WORD = r"(?:y|p|prob|proba|probability|score|logit|pred|predicted|true|actual|class|label)s?"
 _AROUND = rf"(?i)\.?(?:{_WORD}[ _.(\[:=-]+)*(?P<name>.+?)[)\]]?(?:[ _.-]+{_WORD})*"
 
 
