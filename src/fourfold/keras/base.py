@@ -1,0 +1,109 @@
+"""What all the metrics have in common: a table, a configuration and Keras' conventions."""
+
+from math import isnan
+from numbers import Integral
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from fourfold.base.errors import InputError
+from fourfold.keras.batch import Batch, shape_of
+from fourfold.keras.sums import Tensor
+from fourfold.keras.table import Table, cells_of_predictions
+from fourfold.summaries.counts import Cells
+
+serializable = keras.saving.register_keras_serializable(package="fourfold")
+
+
+class CountingMetric(keras.Metric):
+    """A subclass fills `_table` in `update_state`, and works its value out in `_value`."""
+
+    _direction = "up"  # EarlyStopping and ModelCheckpoint read this under mode="auto"
+    _table: Table | None = None
+
+    def __init__(self, name: str | None, dtype: Any, **arguments: Any) -> None:
+        super().__init__(name=name, dtype=dtype)
+        self._arguments = tuple(
+            (key, value.tolist() if hasattr(value, "tolist") else value)
+            for key, value in arguments.items()
+        )
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), **dict(self._arguments)}
+
+    def result(self) -> Tensor:
+        """NaN if a faulty entry was counted since the last `reset_state`."""
+        if self._table is None:
+            return ops.zeros((), self.dtype)
+        positives, negatives, fault = self._read()
+        return ops.cast(self._value(positives, negatives), self.dtype) + ops.cast(fault, self.dtype)
+
+    @property
+    def true_positives(self) -> Tensor:
+        return self._cells().tp
+
+    @property
+    def false_positives(self) -> Tensor:
+        return self._cells().fp
+
+    @property
+    def false_negatives(self) -> Tensor:
+        return self._cells().fn
+
+    @property
+    def true_negatives(self) -> Tensor:
+        return self._cells().tn
+
+    def _value(self, positives: Tensor, negatives: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def _cells(self) -> Cells:
+        return cells_of_predictions(*self._read()[:2])
+
+    def _read(self) -> tuple[Tensor, Tensor, Tensor]:
+        if self._table is None:
+            raise AttributeError(f"{self.name} has no counts before its first batch.")
+        return self._table.read("float64" if self.dtype == "float64" else "float32")
+
+    def _table_for(self, batch: Batch, bins: int = 2) -> Table:
+        """The table with a column for each of the batch's, made when the first batch comes."""
+        shape = shape_of(batch.scores)
+        if shape[-1] is None:
+            raise InputError(f"{self.name} needs the last axis of y_pred to have a fixed length.")
+        if self._table is None:
+            self._table = Table(self, shape[-1], bins)
+        if shape[-1] != self._table.columns:
+            raise InputError(
+                f"{self.name} counts {self._table.columns} columns, but y_pred has shape {shape}."
+            )
+        return self._table
+
+
+def zero_if_undefined(value: Tensor) -> Tensor:
+    """Keras' convention, and it keeps NaN free to mean a faulty entry."""
+    return ops.where(ops.isnan(value), 0.0, value)
+
+
+def weighted_mean(values: Tensor, weights: Tensor) -> Tensor:
+    return zero_if_undefined(ops.sum(values * weights) / ops.sum(weights))
+
+
+def read_number(role: str, value: Any, low: float = -np.inf, high: float = np.inf) -> float:
+    if np.ndim(value) or np.asarray(value).dtype.kind not in "iuf" or isnan(value):
+        raise InputError(f"{role} must be a number, not {value!r}.")
+    if not low <= value <= high:
+        raise InputError(f"{role} must be in [{low:g}, {high:g}], not {value!r}.")
+    return float(value)
+
+
+def read_thresholds(given: Any) -> list[float]:
+    listed = list(given) if np.ndim(given) else [given]
+    return [read_number("A threshold", own, 0, 1) for own in listed]
+
+
+def read_count(role: str, value: Any, least: int = 1) -> int:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{role} must be a whole number, at least {least}, not {value!r}.")
+    return int(value)

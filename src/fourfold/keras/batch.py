@@ -1,0 +1,109 @@
+"""Lines the truth and the weights up with a model's output. Shapes are checked while tracing."""
+
+from typing import Any, NamedTuple
+
+from keras import ops
+from keras.src.backend.common.masking import get_keras_mask
+
+from fourfold.base.errors import InputError
+from fourfold.keras.sums import Tensor
+
+
+class Batch(NamedTuple):
+    """One entry for each score; the other tensors broadcast to the scores' shape."""
+
+    positive: Tensor
+    scores: Tensor
+    sound: Tensor
+    """False where an entry cannot be judged, such as for a NaN score."""
+    weights: Tensor | None
+
+    def with_last_axis(self) -> "Batch":
+        return Batch(*(own if own is None else own[..., None] for own in self))
+
+    def of_class(self, class_id: int | None) -> "Batch":
+        if class_id is None:
+            return self
+        shape = shape_of(self.scores)
+        if len(shape) < 2 or not -shape[-1] <= class_id < shape[-1]:
+            raise InputError(
+                f"class_id={class_id} names a column of y_pred, but y_pred has shape {shape}."
+            )
+        return Batch(
+            *(
+                own if own is None else own[..., 0 if own.shape[-1] == 1 else class_id]
+                for own in self
+            )
+        )
+
+
+def read_entries(y_true: Any, y_pred: Any, sample_weight: Any, sparse: bool = False) -> Batch:
+    """A truth for each score. With `sparse`, the truth may also be each row's class number."""
+    truth, scores = as_floats(y_true), as_floats(y_pred)
+    weights = read_weights(sample_weight, y_pred, scores)
+    if sparse and len(scores.shape) > 1 and _rank(truth) < _rank(scores):
+        classes = one_for_each_row(truth, scores)
+        positive = classes[..., None] == ops.arange(scores.shape[-1], dtype="float32")
+        known = ops.any(positive, -1, keepdims=True)
+    else:
+        truth = lined_up(truth, scores, scores, "There must be a 0 or 1 for each score.")
+        positive, zero = truth == 1, truth == 0
+        # Either 0 or -1 may name the negative class; together they make three classes.
+        has_zero = ops.any(zero if weights is None else zero & (weights > 0))
+        known = positive | zero | ((truth == -1) & ~has_zero)
+    return Batch(positive, scores, known & ~ops.isnan(scores), weights)
+
+
+def read_weights(sample_weight: Any, y_pred: Any, entries: Tensor) -> Tensor | None:
+    """The weights times the output's mask, with as many axes as `entries`."""
+    weights = None
+    for role, given in (("sample_weight", sample_weight), ("The mask", get_keras_mask(y_pred))):
+        if given is not None:
+            own = _spread_over(as_floats(given), entries, role)
+            weights = own if weights is None else weights * own
+    return weights
+
+
+def one_for_each_row(truth: Tensor, scores: Tensor) -> Tensor:
+    return lined_up(truth, scores[..., 0], scores, "y_true must hold one class for each row.")
+
+
+def lined_up(truth: Tensor, like: Tensor, scores: Tensor, advice: str) -> Tensor:
+    """The truth in the shape of `like`, from which only last axes of length 1 may set it apart."""
+    own, wanted = shape_of(truth), shape_of(like)
+    rank = max(len(own), len(wanted))
+    pairs = zip(own + (1,) * (rank - len(own)), wanted + (1,) * (rank - len(wanted)), strict=True)
+    if any(None not in pair and pair[0] != pair[1] for pair in pairs):
+        raise InputError(
+            f"y_true has shape {own} but y_pred has shape {shape_of(scores)}. {advice}"
+        )
+    # Where a length is not known while tracing, the reshape checks it later.
+    return truth if own == wanted and None not in own else ops.reshape(truth, ops.shape(like))
+
+
+def as_floats(values: Any) -> Tensor:
+    """Always float32: narrower types would round the threshold, and class numbers."""
+    return ops.cast(values if ops.is_tensor(values) else ops.convert_to_tensor(values), "float32")
+
+
+def shape_of(values: Tensor) -> tuple[Any, ...]:
+    return tuple(values.shape)
+
+
+def _rank(values: Tensor) -> int:
+    """Not counting a last axis of length 1, unless it is the only one."""
+    shape = shape_of(values)
+    return len(shape) - (len(shape) > 1 and shape[-1] == 1)
+
+
+def _spread_over(weights: Tensor, entries: Tensor, role: str) -> Tensor:
+    given, wanted = shape_of(weights), shape_of(entries)
+    while len(weights.shape) > len(wanted) and weights.shape[-1] == 1:
+        weights = weights[..., 0]
+    own = shape_of(weights)
+    if len(own) > len(wanted) or any(
+        length not in (1, None, needed) and needed is not None
+        for length, needed in zip(own, wanted, strict=False)
+    ):
+        raise InputError(f"{role} has shape {given}, which does not fit rows of shape {wanted}.")
+    return weights[(..., *[None] * (len(wanted) - len(own)))]

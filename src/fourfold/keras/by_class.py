@@ -1,0 +1,140 @@
+"""Metrics that keep a 2x2 table for each class or label."""
+
+from typing import Any
+
+from keras import ops
+
+from fourfold.base.errors import InputError, listing
+from fourfold.formulas.catalogue import AVERAGES
+from fourfold.formulas.counts import balanced_accuracy, fbeta, mcc, recall
+from fourfold.inputs.thresholds import DEFAULT_THRESHOLD
+from fourfold.keras.base import (
+    CountingMetric,
+    read_number,
+    serializable,
+    weighted_mean,
+    zero_if_undefined,
+)
+from fourfold.keras.batch import Batch, read_entries
+from fourfold.keras.sums import Tensor
+from fourfold.keras.table import cells_of_predictions
+from fourfold.summaries.counts import Cells
+
+
+class _ByClass(CountingMetric):
+    """One column is cut at 0.5, and of several the largest wins, unless there is a threshold."""
+
+    def __init__(self, threshold: float | None, name: str | None, dtype: Any, **rest: Any) -> None:
+        super().__init__(name, dtype, threshold=threshold, **rest)
+        self.threshold = None if threshold is None else read_number("threshold", threshold)
+
+    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
+        batch = read_entries(y_true, y_pred, sample_weight, sparse=True)
+        if len(batch.scores.shape) < 2:
+            batch = batch.with_last_axis()
+        table = self._table_for(batch)
+        if self._is_multiclass(table.columns):
+            winners = ops.argmax(batch.scores, -1)[..., None]
+            table.add(self._checked(batch), winners == ops.arange(table.columns, dtype="int32"))
+        else:
+            threshold = DEFAULT_THRESHOLD if self.threshold is None else self.threshold
+            table.add(batch, batch.scores > threshold)
+
+    def _is_multiclass(self, columns: int) -> bool:
+        return self.threshold is None and columns > 1
+
+    def _checked(self, batch: Batch) -> Batch:
+        return batch
+
+
+@serializable
+class FBetaScore(_ByClass):
+    """The harmonic mean of precision and recall, in which recall counts `beta` times as much.
+
+    `average` is None for each class's own score, or "micro", "macro" or "weighted".
+    """
+
+    def __init__(
+        self,
+        average: str | None = None,
+        beta: float = 1.0,
+        threshold: float | None = None,
+        name: str = "fbeta_score",
+        dtype: Any = None,
+    ) -> None:
+        super().__init__(threshold, name, dtype, average=average, beta=beta)
+        if average not in (None, *AVERAGES):
+            raise InputError(f"average must be None or one of {listing(AVERAGES)}: {average!r}.")
+        self.average, self.beta = average, read_number("beta", beta)
+        if self.beta <= 0:
+            raise InputError(f"beta must be above 0, not {beta!r}.")
+
+    def _value(self, positives: Tensor, negatives: Tensor) -> Tensor:
+        if self.average == "micro":
+            positives, negatives = (ops.sum(c, 0, keepdims=True) for c in (positives, negatives))
+        cells = cells_of_predictions(positives, negatives)
+        scores = zero_if_undefined(fbeta(cells, self.beta))
+        if self.average == "weighted":
+            return weighted_mean(scores, cells.positives)
+        return scores if self.average is None else ops.mean(scores)
+
+
+@serializable
+class F1Score(FBetaScore):
+    """The harmonic mean of precision and recall."""
+
+    def __init__(
+        self,
+        average: str | None = None,
+        threshold: float | None = None,
+        name: str = "f1_score",
+        dtype: Any = None,
+    ) -> None:
+        super().__init__(average, 1.0, threshold, name, dtype)
+
+    def get_config(self) -> dict[str, Any]:
+        return {key: value for key, value in super().get_config().items() if key != "beta"}
+
+
+class _OfWholeTask(_ByClass):
+    def __init__(
+        self, threshold: float | None = None, name: str | None = None, dtype: Any = None
+    ) -> None:
+        super().__init__(threshold, name, dtype)
+
+    def _checked(self, batch: Batch) -> Batch:
+        one_class = ops.sum(ops.cast(batch.positive, "int32"), -1, keepdims=True) == 1
+        return batch._replace(sound=batch.sound & one_class)
+
+
+class _JointCells(Cells):
+    """TensorFlow's tensors have no `sum` method."""
+
+    __slots__ = ()
+
+    def pool(self, values: Tensor) -> Tensor:
+        return ops.sum(values)
+
+
+@serializable
+class MCC(_OfWholeTask):
+    """Matthews' correlation of truth and prediction; over several labels, its mean."""
+
+    def _value(self, positives: Tensor, negatives: Tensor) -> Tensor:
+        cells = cells_of_predictions(positives, negatives)
+        # As shares, because products of large counts overflow float32.
+        total = cells.total
+        shares = [cell / total for cell in cells[:4]]
+        kind = _JointCells if self._is_multiclass(total.shape[0]) else Cells
+        return ops.mean(zero_if_undefined(mcc(kind(*shares))))
+
+
+@serializable
+class BalancedAccuracy(_OfWholeTask):
+    """The mean recall of the classes; over several labels, the mean of that."""
+
+    def _value(self, positives: Tensor, negatives: Tensor) -> Tensor:
+        cells = cells_of_predictions(positives, negatives)
+        if self._is_multiclass(positives.shape[0]):
+            return weighted_mean(zero_if_undefined(recall(cells)), ops.sign(cells.positives))
+        return ops.mean(zero_if_undefined(balanced_accuracy(cells)))

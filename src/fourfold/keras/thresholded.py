@@ -1,0 +1,140 @@
+"""Cells of the 2x2 table and their ratios, at one threshold or at each of several."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, TypeAlias
+
+from keras import ops
+
+from fourfold.base.errors import InputError
+from fourfold.formulas import counts
+from fourfold.inputs.thresholds import DEFAULT_THRESHOLD
+from fourfold.keras.base import (
+    CountingMetric,
+    read_count,
+    read_thresholds,
+    serializable,
+    zero_if_undefined,
+)
+from fourfold.keras.batch import Batch, read_entries
+from fourfold.keras.sums import Tensor
+from fourfold.keras.table import Table, cells_of_predictions
+from fourfold.summaries.counts import Cells
+
+Thresholds: TypeAlias = float | Sequence[float] | None
+
+
+class _AtThresholds(CountingMetric):
+    _formula: ClassVar[Callable[[Cells], Tensor]]
+    _table: Table
+    top_k: int | None = None
+    class_id: int | None = None
+
+    def __init__(self, thresholds: Thresholds, name: str | None, dtype: Any, **rest: Any) -> None:
+        super().__init__(name, dtype, thresholds=thresholds, **rest)
+        self._is_default = thresholds is None
+        self.thresholds = read_thresholds(DEFAULT_THRESHOLD if thresholds is None else thresholds)
+        if not self.thresholds:
+            raise InputError("thresholds is empty: give one or more, or leave it out.")
+        self._table = Table(self, len(self.thresholds))
+
+    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
+        batch = read_entries(y_true, y_pred, sample_weight, sparse=self.class_id is not None)
+        if self.top_k is not None:
+            batch = self._among_the_top(batch, self.top_k)
+        batch = batch.of_class(self.class_id)
+        if len(self.thresholds) == 1:
+            self._table.add(batch, batch.scores > self.thresholds[0])
+        else:
+            batch = batch.with_last_axis()
+            self._table.add(batch, batch.scores > ops.array(list(self.thresholds), "float32"))
+
+    def _among_the_top(self, batch: Batch, k: int) -> Batch:
+        """Let only each row's `k` largest scores pass a threshold. The first of a tie wins."""
+        scores = batch.scores
+        if k > (scores.shape[-1] or k):
+            raise InputError(f"top_k={k} is more than the {scores.shape[-1]} columns of y_pred.")
+        last = ops.top_k(scores, k)[0][..., -1:]
+        above, tied = scores > last, scores == last
+        free = k - ops.sum(ops.cast(above, "int32"), -1, keepdims=True)
+        kept = above | (tied & (ops.cumsum(ops.cast(tied, "int32"), -1) <= free))
+        return batch._replace(
+            scores=ops.cast(kept, "float32") if self._is_default else ops.where(kept, scores, 0.0),
+            sound=ops.all(batch.sound, -1, keepdims=True),
+        )
+
+    def _value(self, positives: Tensor, negatives: Tensor) -> Tensor:
+        values = type(self)._formula(cells_of_predictions(positives, negatives))
+        return values[0] if len(self.thresholds) == 1 else values
+
+
+class _Cell(_AtThresholds):
+    def __init__(
+        self, thresholds: Thresholds = None, name: str | None = None, dtype: Any = None
+    ) -> None:
+        super().__init__(thresholds, name, dtype)
+
+
+class _Rate(_AtThresholds):
+    def __init__(
+        self,
+        thresholds: Thresholds = None,
+        top_k: int | None = None,
+        class_id: int | None = None,
+        name: str | None = None,
+        dtype: Any = None,
+    ) -> None:
+        super().__init__(thresholds, name, dtype, top_k=top_k, class_id=class_id)
+        self.top_k = None if top_k is None else read_count("top_k", top_k)
+        self.class_id = class_id
+
+    def _value(self, positives: Tensor, negatives: Tensor) -> Tensor:
+        return zero_if_undefined(super()._value(positives, negatives))
+
+
+@serializable
+class TruePositives(_Cell):
+    """The positives that score above the threshold."""
+
+    _formula = counts.tp
+
+
+@serializable
+class FalsePositives(_Cell):
+    """The negatives that score above the threshold."""
+
+    _formula, _direction = counts.fp, "down"
+
+
+@serializable
+class FalseNegatives(_Cell):
+    """The positives that do not score above the threshold."""
+
+    _formula, _direction = counts.fn, "down"
+
+
+@serializable
+class TrueNegatives(_Cell):
+    """The negatives that do not score above the threshold."""
+
+    _formula = counts.tn
+
+
+@serializable
+class Precision(_Rate):
+    """The share of flagged entries that are positive."""
+
+    _formula = counts.precision
+
+
+@serializable
+class Recall(_Rate):
+    """The share of positives that are flagged."""
+
+    _formula = counts.recall
+
+
+@serializable
+class Specificity(_Rate):
+    """The share of negatives that are not flagged."""
+
+    _formula = counts.specificity
