@@ -5,19 +5,23 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fourfold.base.errors import InputError as InputError
+    from fourfold.evaluation.accumulator import Accumulator as Accumulator
     from fourfold.evaluation.binary_accuracy import BinaryAccuracy as BinaryAccuracy
     from fourfold.evaluation.estimate import Estimate as Estimate
     from fourfold.evaluation.evaluate import evaluate as evaluate
     from fourfold.evaluation.findings import Finding as Finding
     from fourfold.evaluation.report import ClassReport as ClassReport
     from fourfold.evaluation.report import Report as Report
+    from fourfold.evaluation.slices import Slice as Slice
     from fourfold.formulas.curves import Curve as Curve
     from fourfold.inputs.settings import Options as Options
+    from fourfold.metrics.scorer import scorer as scorer
 
 __version__ = "0.1.0"
 
 # Each name is imported on first use, so that `fourfold.metrics` and `--help` start quickly.
 _HOMES = {
+    "Accumulator": "evaluation.accumulator",
     "BinaryAccuracy": "evaluation.binary_accuracy",
     "ClassReport": "evaluation.report",
     "Curve": "formulas.curves",
@@ -26,7 +30,9 @@ _HOMES = {
     "InputError": "base.errors",
     "Options": "inputs.settings",
     "Report": "evaluation.report",
+    "Slice": "evaluation.slices",
     "evaluate": "evaluation.evaluate",
+    "scorer": "metrics.scorer",
 }
 
 __all__ = list(_HOMES)

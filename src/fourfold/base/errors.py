@@ -2,10 +2,17 @@
 
 from collections.abc import Collection, Iterable
 from itertools import islice
+from typing import Any
 
 
 class InputError(ValueError):
     """The input cannot be evaluated as given. The message says why, and what to do."""
+
+
+class UndecidedError(InputError):
+    """These rows leave the classes or the task open. More rows may settle it."""
+
+    seen: frozenset[Any] = frozenset()
 
 
 class RowError(InputError):

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from fourfold.base.errors import InputError
-from fourfold.inputs.batch import read_batch
+from fourfold.inputs.arguments import Arguments, gather
 from fourfold.inputs.columns import to_column
+from fourfold.inputs.reading import read_batch
 from fourfold.inputs.settings import read_settings
-from fourfold.inputs.shapes import Arguments, gather
 from fourfold.summaries.counts import count_pairs
 from fourfold.summaries.scores import predictions
 

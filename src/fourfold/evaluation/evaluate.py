@@ -5,10 +5,14 @@ from typing import Any, Unpack
 from fourfold.base.errors import InputError
 from fourfold.evaluation.report import Report
 from fourfold.formulas.plan import plan_for, situation_of
-from fourfold.inputs.batch import read_batch
-from fourfold.inputs.settings import Options, read_settings
-from fourfold.inputs.shapes import gather
-from fourfold.summaries.summary import summarize
+from fourfold.inference.prevalence import at_prevalence
+from fourfold.inputs.arguments import gather
+from fourfold.inputs.batch import Batch
+from fourfold.inputs.reading import read_batch
+from fourfold.inputs.settings import Options, Settings, read_settings
+from fourfold.summaries.summary import Summary, summarize
+
+NO_ROWS = "There are no rows to evaluate: none was given, or none counts."
 
 
 def evaluate(
@@ -17,6 +21,9 @@ def evaluate(
     *,
     scores: Any = None,
     weights: Any = None,
+    top_score: Any = None,
+    by: Any = None,
+    cluster: Any = None,
     data: Any = None,
     **options: Unpack[Options],
 ) -> Report:
@@ -32,16 +39,50 @@ def evaluate(
         scores: Probabilities, logits or raw scores: one column for the positive class, or one
             for each class or label. Given with `pred`, they serve only the metrics that need them.
         weights: A sampling weight for each row.
-        data: A dataframe whose columns the four arguments above may name.
-        **options: `task`, `positive`, `labels`, `ignore`, `threshold`, `logits` and `metrics`;
-            see `fourfold.Options`.
+        top_score: Beside `pred`, the probability of the predicted class, which gives ECE.
+        by: One or more columns to slice by.
+        cluster: The id of the unit, such as a patient, that rows are independent across.
+        data: A dataframe whose columns the arguments above may name.
+        **options: `task`, `positive`, `labels`, `ignore`, `threshold`, `logits`, `metrics`,
+            `prevalence`, `confidence`, `resamples` and `seed`; see `fourfold.Options`.
 
     Raises:
         InputError: The input is faulty, or could be read in two ways.
     """
     settings = read_settings(options)
-    batch = read_batch(gather(truth, pred, scores, weights, data), settings)
+    arguments = gather(truth, pred, scores, weights, data, top_score, cluster, by)
+    batch = read_batch(arguments, settings)
     if batch is None:
-        raise InputError("There are no rows to evaluate: none was given, or none counts.")
-    plan = plan_for(settings.metrics, situation_of(batch))
-    return Report(summarize(batch, plan.needs), settings)
+        raise InputError(NO_ROWS)
+    return report_on(batch, settings, borrowed=True)
+
+
+def report_on(content: Batch | Summary, settings: Settings, borrowed: bool = False) -> Report:
+    """`borrowed` arrays belong to the caller, who may change them before the report is read."""
+    if isinstance(content, Summary):
+        return Report(content, settings)
+    if settings.prevalence:
+        content = at_prevalence(content, settings.prevalence)
+    summary = summarize(content, plan_for(settings.metrics, situation_of(content)).needs)
+    if settings.max_scores:
+        summary = summary.within(settings.max_scores)
+    if not wants_rows(content, settings):
+        return Report(summary, settings)
+    return Report(summary, settings, content.owned() if borrowed else content)
+
+
+def options_needing_rows(batch: Batch, settings: Settings) -> str | None:
+    """The first option in use that summaries alone cannot serve."""
+    if batch.by or batch.cluster:
+        return "by" if batch.by else "cluster"
+    return "prevalence" if settings.prevalence else "resamples" if settings.resamples else None
+
+
+def wants_rows(batch: Batch, settings: Settings) -> bool:
+    """Rows also tell how the errors of different labels, or of class AUCs, go together."""
+    if options_needing_rows(batch, settings):
+        return True
+    task = batch.classes.task
+    if task == "binary" or not settings.confidence:
+        return False
+    return task == "multilabel" or plan_for(settings.metrics, situation_of(batch)).needs.ranking

@@ -1,31 +1,29 @@
 """What `evaluate` returns. It holds summaries, and works each value out when it is first read."""
 
-from dataclasses import asdict, dataclass
-from math import isnan, nan
+from dataclasses import dataclass
+from math import nan
 from typing import Any
 
 import numpy as np
 
+from fourfold.base.blocks import map_tasks
 from fourfold.base.errors import InputError, listing
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array, Label, Task
 from fourfold.evaluation.estimate import Estimate
+from fourfold.evaluation.estimator import Estimator, MetricError
 from fourfold.evaluation.findings import Finding, findings_of
-from fourfold.formulas.catalogue import Measure, Metric, lookup
-from fourfold.formulas.curves import Curve, curve
-from fourfold.formulas.plan import Plan, misfit, plan_for, resolved, situation_of
-from fourfold.formulas.scorecard import Scorecard
+from fourfold.evaluation.result import Result
+from fourfold.evaluation.slices import Slice, Slices
+from fourfold.formulas.catalogue import Measure, lookup
+from fourfold.formulas.curves import Curve, calibration_curve, curve, curve_name
+from fourfold.formulas.plan import Plan, misfit, plan_for, situation_of
+from fourfold.inputs.batch import Batch
 from fourfold.inputs.settings import Settings
 from fourfold.summaries.summary import Summary
 
 SCHEMA_VERSION = 1
 MAX_MATRIX_CLASSES = 2_000
-
-
-class MetricError(KeyError, InputError):
-    """The report has no such metric."""
-
-    __str__ = InputError.__str__  # a KeyError would put the message in quotes
 
 
 @dataclass(frozen=True)
@@ -39,17 +37,18 @@ class ClassReport:
         return self.metrics[lookup(name).name]
 
 
-class Report:
+class Report(Result):
     """Print it, or read a metric by name: `report["recall"].value`."""
 
-    def __init__(self, summary: Summary, settings: Settings) -> None:
-        self._summary = summary
-        self._settings = settings
-        self._card = Scorecard(summary)
+    def __init__(self, summary: Summary, settings: Settings, rows: Batch | None = None) -> None:
+        self._summary, self.settings = summary, settings
+        self._estimator = Estimator(summary, settings, rows)
+        self._card = self._estimator.card
         self._estimates: dict[Measure, Estimate] = {}
+        self._slices = Slices(rows, self._plan, settings) if rows and rows.by else None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Report, (self._summary, self._settings)
+        return Report, (self._summary, self.settings, self._estimator.rows)
 
     @property
     def task(self) -> Task:
@@ -100,7 +99,7 @@ class Report:
 
     def __contains__(self, name: str) -> bool:
         try:
-            return self._is_held(self._measure(name))
+            return self._estimator.holds(self._measure(name))
         except MetricError:
             return False
 
@@ -112,7 +111,9 @@ class Report:
 
     @lazy
     def classes(self) -> dict[Label, ClassReport]:
-        columns = {metric.name: self._class_estimates(metric) for metric in self._plan.per_class}
+        columns = {
+            metric.name: self._estimator.per_class(metric) for metric in self._plan.per_class
+        }
         return {
             label: ClassReport(support, {name: column[at] for name, column in columns.items()})
             for at, (label, support) in enumerate(
@@ -121,29 +122,63 @@ class Report:
         }
 
     @lazy
+    def slices(self) -> list[Slice]:
+        """One for each group of the `by` columns, weakest first."""
+        return [Slice(self._slices, at) for at in self._slices.order] if self._slices else []
+
+    @property
+    def slices_ranked_by(self) -> str | None:
+        """The first of `metrics`, or else balanced accuracy where there is one."""
+        return self._slices.ranked_by.name if self._slices and self._slices.ranked_by else None
+
+    @property
+    def clusters(self) -> int | None:
+        rows = self._estimator.rows
+        return len(rows.cluster.keys) if rows and rows.cluster else None
+
+    @lazy
     def findings(self) -> list[Finding]:
         """What misleads here, the gravest first."""
-        return findings_of(self._card)
+        return findings_of(self._estimator, self._slices)
 
     def baseline(self, name: str) -> float:
         """What a model that knows nothing would score on these rows; NaN if that is unknown."""
         measure = self._measure(name)
-        return self._card.chance(measure) if self._is_held(measure) else nan
+        return self._card.chance(measure) if self._estimator.holds(measure) else nan
 
     def curve(self, name: str, label: Label | None = None) -> Curve:
-        """The "roc" or "pr" curve of the positive class, or of `label` against the rest."""
-        if self._summary.rankings is None:
-            raise InputError("A curve needs scores, and if metrics is set, a ranking metric in it.")
+        """The "roc", "pr", "det", "lift", "gain", "decision" or "calibration" curve.
+
+        It is the positive class's, or that of `label` against the rest. With many classes,
+        "calibration" is that of the top class.
+        """
+        name, summary = curve_name(name), self._summary
         label = self.positive if label is None else label
-        if label not in self.labels:
+        position = summary.classes.labels.index(label) if label in self.labels else -1
+        if position < 0 and (name != "calibration" or self.task == "multilabel"):
             raise InputError(f"Choose a label for the curve: one of {listing(self.labels)}.")
-        return curve(name, self._card.ranking_of(self.labels.index(label)))  # type: ignore[arg-type]
+        if name in ("calibration", "decision") and not summary.has.top_probability:
+            raise InputError(f"The {name} curve needs probabilities, or logits with logits set.")
+        if name == "calibration":
+            if "ece" not in summary.sums:
+                raise InputError("The calibration curve needs ece among the metrics.")
+            bins = summary.sums["ece"]
+            return calibration_curve(bins[:, position] if bins.ndim == 4 else bins)
+        if summary.rankings is None:
+            raise InputError("A curve needs scores, and if metrics is set, a ranking metric in it.")
+        return curve(name, self._card, position, self.settings.logits)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data that is strict JSON: an undefined value is None, with a `reason`."""
         confusion, threshold = self.confusion, self.threshold
         if isinstance(threshold, dict):
             threshold = {str(label): own for label, own in threshold.items()}
+        # The ranking metrics' intervals are most of the work, so they share the cores.
+        entries = map_tasks(
+            Estimate.to_dict,
+            list(self.metrics.values())[::-1],
+            self._summary.entries() if self.task == "binary" and not self.settings.resamples else 0,
+        )
         return {
             "schema_version": SCHEMA_VERSION,
             "task": self.task,
@@ -152,32 +187,33 @@ class Report:
             "positive": self.positive,
             "threshold": threshold,
             "confusion": None if confusion is None else confusion.tolist(),
-            "metrics": _as_dicts(self.metrics),
+            "metrics": dict(zip(self.metrics, entries[::-1], strict=True)),
             "classes": {
                 str(label): {"support": own.support, "metrics": _as_dicts(own.metrics)}
                 for label, own in self.classes.items()
             },
-            "findings": [asdict(finding) for finding in self.findings],
-            "slices": [],
+            "findings": [{"code": code, "message": str(text)} for code, text in self.findings],
+            "slices": self._slices.to_dicts() if self._slices else [],
         }
 
     def to_frame(self, backend: str = "polars") -> Any:
-        """The metrics, one a row, as a "polars", "pandas" or "pyarrow" frame."""
-        import narwhals
+        """The metrics, one a row, as a "polars" or "pandas" frame."""
+        import polars as pl
 
-        columns: dict[str, list[Any]] = {"metric": list(self.metrics)}
-        for key in ("value", "low", "high", "se", "method", "reason"):
-            columns[key] = [getattr(estimate, key) for estimate in self.metrics.values()]
-        return narwhals.from_dict(columns, backend=backend).to_native()  # type: ignore[arg-type]
+        if backend not in ("polars", "pandas"):
+            raise InputError(f"backend must be 'polars' or 'pandas', not {backend!r}.")
+        numbers = dict.fromkeys(("value", "low", "high", "se"), pl.Float64)
+        schema = {"metric": pl.String, **numbers, "method": pl.String, "reason": pl.String}
+        records = [{"metric": name, **own.to_dict()} for name, own in self.metrics.items()]
+        if backend == "polars":
+            return pl.DataFrame(records, schema)
+        import pandas as pd
 
-    def __repr__(self) -> str:
-        from fourfold.render.text import report_text
-
-        return report_text(self)
+        return pd.DataFrame(records, columns=list(schema))
 
     @lazy
     def _plan(self) -> Plan:
-        return plan_for(self._settings.metrics, situation_of(self._summary))
+        return plan_for(self.settings.metrics, situation_of(self._summary))
 
     def _measure(self, name: str) -> Measure:
         try:
@@ -188,48 +224,11 @@ class Report:
             raise MetricError(reason)
         return measure
 
-    def _is_held(self, measure: Measure) -> bool:
-        return self._card.holds(resolved(measure, self.task).metric)
-
     def _estimate(self, measure: Measure) -> Estimate:
         estimate = self._estimates.get(measure)
         if estimate is None:
-            if not self._is_held(measure):
-                estimate = self._unavailable(measure)
-            elif isnan(value := self._card.value(measure)):
-                estimate = Estimate(nan, reason=self._why_undefined(measure))
-            else:
-                whole = measure.average in (None, "micro") and self._is_whole(measure.metric)
-                estimate = Estimate(int(value) if whole else value)
-            self._estimates[measure] = estimate
+            estimate = self._estimates[measure] = self._estimator.of(measure)
         return estimate
-
-    def _class_estimates(self, metric: Metric) -> list[Estimate]:
-        if not self._card.holds(metric):
-            return [self._unavailable(Measure(metric))] * len(self.labels)
-        values = self._card.per_class(metric)
-        undefined = Estimate(nan, reason=metric.undefined)
-        listed = values.astype(np.int64 if self._is_whole(metric) else np.float64).tolist()
-        return [undefined if isnan(value) else Estimate(value) for value in listed]
-
-    def _is_whole(self, metric: Metric) -> bool:
-        return metric.is_count and self._card.counts.squares is None
-
-    def _unavailable(self, measure: Measure) -> Estimate:
-        reads = measure.metric.reads
-        if getattr(self._summary.has, reads):
-            raise MetricError(f"{measure.name} was not worked out here: name it in metrics.")
-        missing = " and no threshold is set" if reads == "predictions" else ""
-        return Estimate(nan, reason=f"the scores are not probabilities{missing}")
-
-    def _why_undefined(self, measure: Measure) -> str:
-        metric, average = resolved(measure, self.task)
-        if average in (None, "micro"):
-            return metric.undefined
-        undefined = np.isnan(self._card.per_class(metric)) & (self._card.support > 0)
-        if not undefined.any():
-            return "no label has a positive row"
-        return f"for {self.labels[undefined.argmax()]!r} against the rest, {metric.undefined}"
 
 
 def _as_dicts(estimates: dict[str, Estimate]) -> dict[str, Any]:

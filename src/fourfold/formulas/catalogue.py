@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from fourfold.base.errors import InputError, suggestion
 from fourfold.base.types import TASKS, Array, Task
-from fourfold.summaries.sums import Tally
+from fourfold.summaries.sums import Rows, Tally
 
 Average: TypeAlias = Literal["macro", "weighted", "micro"]
 AVERAGES: tuple[Average, ...] = ("macro", "weighted", "micro")
@@ -40,7 +40,12 @@ class Metric:
     """What knowing only the classes' shares scores. By default, the formula on shuffled
     predictions."""
     tally: Tally | None = None
-    reads: Literal["predictions", "scores", "probabilities"] = "predictions"
+    per_row: Callable[[Rows], Array] | None = None
+    """For a mean over rows, each row's value."""
+    influence: Callable[[Any, Any], tuple[Any, Any, Any]] | None = None
+    """For a ranking metric, its slope in the weight of a positive at each step, of a negative
+    there, and of a negative just above."""
+    reads: Literal["predictions", "scores", "probabilities", "top_probability"] = "predictions"
     min_classes: int = 2
     """With fewer classes it says nothing, so a report leaves it out."""
 

@@ -1,29 +1,74 @@
-"""Curves: one count metric against another, over every threshold."""
+"""Curves: one quantity against another, over every threshold or bin."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from fourfold.base.errors import InputError, listing
 from fourfold.base.types import Array
-from fourfold.formulas.catalogue import lookup
+from fourfold.formulas import counts
+from fourfold.formulas.scorecard import Scorecard, quietly
 from fourfold.summaries.counts import Cells
 from fourfold.summaries.ranking import Ranking
-
-_AXES = {"roc": ("fpr", "recall"), "pr": ("recall", "precision")}
-_ALIASES = {"precision_recall": "pr"}
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Point `i` flags the rows whose score is above `thresholds[i]`, in the scores' own units."""
-
     name: str
     axes: tuple[str, str]
-    """The metrics that `x` and `y` hold."""
+    """What `x` and `y` hold."""
     x: Array
     y: Array
     thresholds: Array
+    """Point `i` flags the rows whose score is above `thresholds[i]`, in the scores' own units.
+    On a calibration curve, the lower edge of each bin."""
+    weights: Array | None = None
+    """On a calibration curve, the rows or weight in each bin."""
+
+
+def lift(c: Cells) -> Array:
+    return counts.precision(c) / (c.positives / c.total)
+
+
+_AXES: dict[str, tuple[Callable[[Cells], Array], Callable[[Cells], Array]]] = {
+    "roc": (counts.fpr, counts.recall),
+    "pr": (counts.recall, counts.precision),
+    "det": (counts.fpr, counts.fnr),
+    "gain": (counts.flag_rate, counts.recall),
+    "lift": (counts.flag_rate, lift),
+}
+_ALIASES = {"precision_recall": "pr", "reliability": "calibration", "net_benefit": "decision"}
+NAMES = (*_AXES, "decision", "calibration")
+
+
+def curve_name(name: str) -> str:
+    plain = name.lower().replace("-", "_")
+    if (plain := _ALIASES.get(plain, plain)) not in NAMES:
+        raise InputError(f"There is no curve {name!r}. The curves are {listing(NAMES)}.")
+    return plain
+
+
+@quietly
+def curve(name: str, card: Scorecard, position: int, logits: bool) -> Curve:
+    if name == "decision":
+        return _decision_curve(card, position, logits)
+    thresholds, cells = cells_at_thresholds(card.ranking_of(position))
+    x, y = _AXES[name]
+    first = 1 if name in ("pr", "lift") else 0  # precision has no value while nothing is flagged
+    return Curve(
+        name, (x.__name__, y.__name__), x(cells)[first:], y(cells)[first:], thresholds[first:]
+    )
+
+
+def calibration_curve(bins: Array) -> Curve:
+    weights = bins[0].sum(axis=-1)
+    used = weights.nonzero()[0]
+    promised, happened = (
+        own[used] / weights[used] for own in (bins[1].sum(axis=-1), bins[0][:, 1])
+    )
+    axes = ("mean_probability", "observed_rate")
+    return Curve("calibration", axes, promised, happened, used / len(weights), weights[used])
 
 
 def cells_at_thresholds(ranking: Ranking) -> tuple[Array, Cells]:
@@ -33,13 +78,34 @@ def cells_at_thresholds(ranking: Ranking) -> tuple[Array, Cells]:
     return np.append(scores, scores.dtype.type(-np.inf)), Cells(tp, fp, tp[-1] - tp, fp[-1] - fp)
 
 
-def curve(name: str, ranking: Ranking) -> Curve:
-    plain = name.lower().replace("-", "_")
-    plain = _ALIASES.get(plain, plain)
-    if plain not in _AXES:
-        raise InputError(f"There is no curve {name!r}. The curves are {listing(_AXES)}.")
-    thresholds, cells = cells_at_thresholds(ranking)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        x, y = (lookup(axis).metric.formula(cells) for axis in _AXES[plain])
-    first = 1 if "precision" in _AXES[plain] else 0  # it has no value while nothing is flagged
-    return Curve(plain, _AXES[plain], x[first:], y[first:], thresholds[first:])
+def cells_above(ranking: Ranking, thresholds: Array, squared: bool = False) -> Cells:
+    """The cells at a few ascending thresholds, without a table of all."""
+    with np.errstate(over="ignore"):
+        places = ranking.scores.searchsorted(thresholds.astype(ranking.scores.dtype), "right")
+    edges = np.unique(np.concatenate([[0], places[places < len(ranking.scores)]]))
+    if ranking.weights is None:
+        positives = np.add.reduceat(ranking.classes.view(np.uint8), edges, dtype=np.int64)
+        negatives = np.diff(edges, append=len(ranking.scores)) - positives
+    else:
+        weights = ranking.squared_masses() if squared else ranking.weights
+        on_positives = weights * ranking.classes
+        positives, negatives = (
+            np.add.reduceat(own, edges) for own in (on_positives, weights - on_positives)
+        )
+    at = edges.searchsorted(places)
+    fn, tn = (np.append(0.0, own.cumsum())[at] for own in (positives, negatives))
+    tp, fp = (np.append(own[::-1].cumsum()[::-1], 0.0)[at] for own in (positives, negatives))
+    return Cells(tp, fp, fn, tn)
+
+
+def _decision_curve(card: Scorecard, position: int, logits: bool) -> Curve:
+    """Net benefit: true positives, less false ones at the odds that each threshold implies."""
+    risks = np.arange(1, 100) / 100
+    odds = risks / (1 - risks)
+    thresholds = np.log(odds) if logits else risks
+    if card.task == "binary" and not position and not logits:
+        thresholds = risks - 1  # the negative class is ranked by minus the score
+    c = cells_above(card.ranking_of(position), thresholds)
+    return Curve(
+        "decision", ("threshold", "net_benefit"), risks, (c.tp - c.fp * odds) / c.total, thresholds
+    )

@@ -1,12 +1,13 @@
 """Which metrics a report lists, and so which summaries must be built."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from fourfold.base.errors import InputError
 from fourfold.base.types import Task
 from fourfold.formulas.catalogue import AVERAGES, CATALOGUE, Measure, Metric, lookup
-from fourfold.inputs.batch import Batch
+from fourfold.inputs.batch import Batch, Outputs
 from fourfold.summaries.summary import Needs, Summary
 
 
@@ -16,9 +17,7 @@ class Situation(NamedTuple):
     task: Task
     classes: int
     has_positive: bool
-    predictions: bool
-    scores: bool
-    probabilities: bool
+    has: Outputs
 
 
 class Plan(NamedTuple):
@@ -29,7 +28,7 @@ class Plan(NamedTuple):
 
 def situation_of(rows: Batch | Summary) -> Situation:
     task, labels, positive = rows.classes
-    return Situation(task, len(labels), positive is not None, *rows.has)
+    return Situation(task, len(labels), positive is not None, rows.has)
 
 
 @lru_cache(maxsize=256)
@@ -41,7 +40,7 @@ def plan_for(names: tuple[str, ...] | None, situation: Situation) -> Plan:
             for metric in CATALOGUE.values()
             if situation.task in metric.tasks
             and situation.classes >= metric.min_classes
-            and getattr(situation, metric.reads)
+            and getattr(situation.has, metric.reads)
         ]
         overall = [one for metric in metrics for one in _usual_measures(metric, situation)]
     else:
@@ -49,12 +48,7 @@ def plan_for(names: tuple[str, ...] | None, situation: Situation) -> Plan:
         overall = [one for measure in asked for one in _as_asked(measure, situation)]
         metrics = [measure.metric for measure in asked]
     sources = [resolved(measure, situation.task).metric for measure in overall] + metrics
-    built = [metric for metric in sources if getattr(situation, metric.reads)]
-    needs = Needs(
-        counts=any(metric.reads == "predictions" for metric in built),
-        ranking=any(metric.summary == "ranking" for metric in built),
-        sums={metric.name: metric.tally for metric in built if metric.tally},
-    )
+    needs = needs_of([metric for metric in sources if getattr(situation.has, metric.reads)])
     # Ranking the negative class too would cost a binary report as much again.
     per_class = [
         metric
@@ -63,6 +57,14 @@ def plan_for(names: tuple[str, ...] | None, situation: Situation) -> Plan:
         and (situation.task != "binary" or metric.summary == "counts")
     ]
     return Plan(tuple(dict.fromkeys(overall)), tuple(dict.fromkeys(per_class)), needs)
+
+
+def needs_of(metrics: Sequence[Metric]) -> Needs:
+    return Needs(
+        counts=any(metric.reads == "predictions" for metric in metrics),
+        ranking=any(metric.summary == "ranking" for metric in metrics),
+        sums={metric.name: metric.tally for metric in metrics if metric.tally},
+    )
 
 
 def resolved(measure: Measure, task: Task) -> Measure:
@@ -78,7 +80,7 @@ def misfit(measure: Measure, situation: Situation) -> str | None:
         return f"{metric.name} is for {' and '.join(metric.tasks)} tasks, and this one is {task}."
     if measure.average and task not in metric.per_class:
         return f"{metric.name} has no average over classes in a {task} task: ask for it by itself."
-    if metric.reads != "predictions" and not situation.scores:
+    if not (situation.has.scores or getattr(situation.has, metric.reads)):
         return f"{metric.name} needs scores, and there are only predicted labels."
     if not (measure.average or _has_single_value(metric, situation)):
         return (

@@ -21,7 +21,10 @@ def mean(moments: Array) -> Any:
 
 
 def row_mean(name: str, per_row: Callable[[Rows], Array], **facts: Any) -> Metric:
-    return Metric(name, mean, "sums", tally=lambda rows: rows.moments(per_row(rows)), **facts)
+    def tally(rows: Rows) -> Array:
+        return rows.moments(per_row(rows))
+
+    return Metric(name, mean, "sums", tally=tally, per_row=per_row, **facts)
 
 
 def mean_over_rows(**facts: Any) -> Callable[[F], F]:
@@ -65,12 +68,14 @@ def brier(rows: Rows) -> Any:
     return np.maximum(squared_error, 0) * _brier_scale(p.shape[1])
 
 
-def calibration_bins(rows: Rows, count: int) -> Array:
+def promise_and_outcome(rows: Rows) -> tuple[Array, Array]:
     """The positive class's probability against its rows; with many classes, the top class's."""
+    if rows.batch.top_score is not None:
+        return rows.batch.top_score.astype(np.float64).clip(0, 1), rows.pred == rows.truth
     if not rows.multiclass:
-        return rows.bins(rows.probabilities, rows.truth, count)
+        return rows.probabilities, rows.truth
     top = rows.scores.argmax(axis=1)
-    return rows.bins(rows.probabilities[np.arange(len(top)), top], top == rows.truth, count)
+    return rows.probabilities[np.arange(len(top)), top], top == rows.truth
 
 
 def ece(bins: Array) -> Any:
@@ -88,10 +93,12 @@ def ece_metric(number: str) -> Metric:
         ece,
         "sums",
         aliases=("calibration_error",),
-        tally=lambda rows: calibration_bins(rows, count),
+        tally=lambda rows: rows.bins(*promise_and_outcome(rows), count),
         overall={"multilabel": f"{name}_macro"},
         chance=lambda shares: 0.0,
-        **_ONE_FOR_EACH_LABEL,  # type: ignore[arg-type]
+        per_class=("multilabel",),
+        reads="top_probability",
+        better="lower",
     )
 
 

@@ -15,6 +15,8 @@ from fourfold.summaries.counts import Cells, Counts
 from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.summary import Summary
 
+ROUNDING = 1e-12
+
 quietly = np.errstate(divide="ignore", invalid="ignore", over="ignore")
 
 
@@ -24,6 +26,7 @@ class Scorecard:
     def __init__(self, summary: Summary) -> None:
         self.summary = summary
         self.task = summary.classes.task
+        self._values: dict[Measure, Any] = {}
         self._per_class: dict[str, Array] = {}
 
     def holds(self, metric: Metric) -> bool:
@@ -33,24 +36,73 @@ class Scorecard:
             self.summary.counts if metric.summary == "counts" else self.summary.rankings
         ) is not None
 
-    @quietly
     def value(self, measure: Measure) -> float:
         """NaN where the metric is undefined."""
-        metric, average = resolved(measure, self.task)
+        value = float(self._cached(measure))
+        return value if isfinite(value) else nan
+
+    def values(self, measure: Measure) -> Array:
+        """The value for each group, where the summary has groups."""
+        values = self._cached(measure)
+        return np.where(np.isfinite(values), values, nan)
+
+    def _cached(self, measure: Measure) -> Any:
+        value = self._values.get(measure)
+        if value is None:
+            value = self._values[measure] = self._raw(measure)
+        return value
+
+    @quietly
+    def _raw(self, measure: Measure) -> Any:
+        metric, average = measure = resolved(measure, self.task)
+        if self.task == "binary" and not average:
+            return metric.formula(self._of_positive_class(metric))
+        if metric.summary == "counts":
+            return self.of_cells(measure, self.cells, _summed)[..., self.column_of(measure)]
         if average == "micro":
-            value = metric.formula(self._pooled(metric))
-        elif average:
-            value = self._averaged(metric, self.per_class(metric), average)
-        elif self.task == "binary":
-            value = metric.formula(self._of_positive_class(metric))
-        elif metric.summary == "sums":
-            value = metric.formula(self.summary.sums[metric.name])
-        elif self.task in metric.overall:
-            joint = self.cells._replace(joint=True) if metric.summary == "counts" else self.rankings
-            value = metric.formula(joint)
-        else:
-            value = self.per_class(metric)[self._positive_position]
-        return float(value) if isfinite(value) else nan
+            return metric.formula(self.pooled(metric))
+        if average:
+            return self.averaged(self.per_class(metric), average)
+        if metric.summary == "sums":
+            return metric.formula(self.summary.sums[metric.name])
+        if self.task in metric.overall:
+            return metric.formula(self.rankings)
+        return self.per_class(metric)[..., self.positive_position]
+
+    def of_cells(self, measure: Measure, cells: Cells, pool: Callable[[Array], Array]) -> Array:
+        """A count measure on each class's cells. `pool` adds up the last axis, and keeps it."""
+        metric, average = measure
+        if average == "micro":
+            return metric.formula(cells.mapped(pool))
+        if not average:
+            return metric.formula(cells._replace(pool=pool) if self.is_joint(metric) else cells)
+        values = metric.formula(cells)
+        if metric.if_never_predicted is not None:
+            values = np.where(cells.flagged > 0, values, metric.if_never_predicted)
+        present = self.support > 0
+        shares = (
+            cells.positives * present
+            if average == "weighted"
+            else np.broadcast_to(present, values.shape) * 1.0
+        )
+        return pool(np.where(present, values, 0) * shares) / pool(shares)
+
+    def of_class(self, metric: Metric, position: int) -> Any:
+        if self.task == "binary" and position:
+            return self.values(Measure(metric))
+        return self.per_class(metric)[..., position]
+
+    def is_joint(self, metric: Metric) -> bool:
+        return metric.overall.get(self.task) == "joint"
+
+    def column_of(self, measure: Measure) -> int:
+        """Where the last axis of `of_cells` holds the measure."""
+        return 0 if measure.average or self.is_joint(measure.metric) else self.positive_position
+
+    def shares(self, average: Average) -> Array:
+        """Each class's part in an average: only those with true rows have one."""
+        shares = self.support if average == "weighted" else self.support > 0
+        return shares / shares.sum(axis=-1, keepdims=True)
 
     @quietly
     def per_class(self, metric: Metric) -> Array:
@@ -75,7 +127,7 @@ class Scorecard:
                 and metric.summary != "sums"
                 and self.task not in metric.overall
             )
-            shares = self._own_shares[self._positive_position] if own_class else self._shares
+            shares = self._own_shares[self.positive_position] if own_class else self._shares
             return float(metric.chance(shares))
         metric, average = resolved(measure, self.task)
         if metric.chance and average:
@@ -83,10 +135,25 @@ class Scorecard:
             if average == "micro" and metric.summary == "ranking":
                 return float(metric.chance(shares.mean(axis=0)))
             values = np.broadcast_to(metric.chance(shares), len(shares))
-            return float(
-                values.mean() if average == "micro" else self._averaged(metric, values, average)
-            )
+            return float(values.mean() if average == "micro" else self.averaged(values, average))
         return self._shuffled.value(measure) if metric.summary == "counts" else nan
+
+    def error_bound(self, measure: Measure) -> float | None:
+        """How far a ranking metric can lie from its exact value, if scores were put on a grid."""
+        if not self.summary.grid or measure.metric.summary != "ranking":
+            return None
+        value = self.value(measure)
+        return max(abs(card.value(measure) - value) for card in self.extremes) + ROUNDING
+
+    def class_error_bounds(self, metric: Metric) -> Array:
+        errors = [abs(card.per_class(metric) - self.per_class(metric)) for card in self.extremes]
+        return np.maximum(*errors) + ROUNDING
+
+    @lazy
+    def extremes(self) -> list["Scorecard"]:
+        """The worst and the best order that the rows in each cell of the grid could have had."""
+        tilted = [tuple(one._replace(tilt=tilt) for one in self.rankings) for tilt in (-1, 1)]
+        return [Scorecard(self.summary._replace(rankings=rankings)) for rankings in tilted]
 
     @lazy
     def counts(self) -> Counts:
@@ -106,9 +173,16 @@ class Scorecard:
         )
 
     @lazy
+    def squared_cells(self) -> Cells:
+        """The same cells with each row's weight squared."""
+        if self.counts.squares is None:
+            return self.cells
+        return Scorecard(self.summary._replace(counts=self.counts.squared())).cells
+
+    @lazy
     def support(self) -> Array:
         support = self.summary.support()
-        return support[:, 1] if self.task == "multilabel" else support
+        return support[..., 1] if self.task == "multilabel" else support
 
     def ranking_of(self, position: int) -> Ranking:
         """One class against the rest."""
@@ -118,7 +192,7 @@ class Scorecard:
         return ranking if self.task == "multilabel" else ranking.against_rest(position)
 
     @property
-    def _positive_position(self) -> int:
+    def positive_position(self) -> int:
         return self.summary.classes.labels.index(self.summary.classes.positive)
 
     def _of_positive_class(self, metric: Metric) -> Any:
@@ -126,25 +200,22 @@ class Scorecard:
             return self.counts.positive_cells()
         return self.rankings[0] if metric.summary == "ranking" else self.summary.sums[metric.name]
 
-    def _pooled(self, metric: Metric) -> Any:
-        if metric.summary == "counts":
-            return self.cells.summed()
+    def pooled(self, metric: Metric) -> Any:
+        """The ranking or sums of all classes as one."""
         if metric.summary == "ranking":
-            return Ranking.merged([self.ranking_of(own) for own in range(len(self.support))])
-        return self.summary.sums[metric.name].sum(axis=1)
+            classes = range(len(self.summary.classes.labels))
+            return Ranking.merged([self.ranking_of(own) for own in classes])
+        return self.summary.sums[metric.name].sum(axis=self.support.ndim)
 
-    def _for_each_ranking(self, formula: Callable[[Ranking], Any]) -> list[Any]:
+    def _for_each_ranking(self, formula: Callable[[Ranking], Any]) -> Array:
         size = len(self.summary.classes.labels)
         cells = size * len(self.rankings[0].scores)
-        return map_tasks(lambda own: formula(self.ranking_of(own)), range(size), cells)
+        return np.stack(
+            map_tasks(lambda own: formula(self.ranking_of(own)), range(size), cells), -1
+        )
 
-    def _averaged(self, metric: Metric, values: Array, average: Average) -> Any:
-        """Over the classes that have true rows."""
-        if metric.if_never_predicted is not None:
-            values = np.where(self.cells.flagged > 0, values, metric.if_never_predicted)
-        present = self.support > 0
-        weights = self.support[present] if average == "weighted" else present[present]
-        return (values[present] * weights).sum() / weights.sum()
+    def averaged(self, values: Array, average: Average) -> Array:
+        return (np.where(self.support > 0, values, 0) * self.shares(average)).sum(axis=-1)
 
     @lazy
     def _shares(self) -> Array:
@@ -164,6 +235,10 @@ class Scorecard:
         return _Shuffled(self)
 
 
+def _summed(values: Array) -> Array:
+    return values.sum(axis=-1, keepdims=True)
+
+
 class _Shuffled(Scorecard):
     def __init__(self, real: Scorecard) -> None:
         super().__init__(real.summary)
@@ -177,4 +252,4 @@ class _Shuffled(Scorecard):
         )
 
     def _of_positive_class(self, metric: Metric) -> Any:
-        return Cells(*(cell[1] for cell in self.cells[:4]))
+        return self.cells.mapped(lambda cell: cell[1])

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from fourfold.base.errors import InputError, listing
+from fourfold.base.errors import InputError, UndecidedError, listing
 from fourfold.base.types import Label, Task
 from fourfold.inputs.labels import same_kind
 from fourfold.inputs.names import bare_name, classes_named, column_order, is_numbered
@@ -26,9 +26,9 @@ _ZERO_ONE = Classes("binary", (0, 1), 1)
 def for_predictions(seen: Collection[Label], settings: Settings) -> Classes:
     """The classes where there are predicted labels and no scores."""
     labels = _with_declared(seen, settings)
-    if settings.task != "multiclass" and len(labels) <= 2:
-        if binary := _binary(labels, settings.positive):
-            return binary
+    may_be_binary = settings.task != "multiclass" and len(labels) <= 2
+    if may_be_binary and (binary := _binary(labels, settings.positive)):
+        return binary
     if settings.task == "binary":
         raise _not_binary(labels)
     return _multiclass(labels, settings.positive)
@@ -61,24 +61,48 @@ def for_one_score(seen: Collection[Label], name: str | None, settings: Settings)
 
 
 def for_score_columns(
-    seen: Collection[Label], width: int, names: Sequence[str] | None, settings: Settings
+    seen: Collection[Label],
+    width: int,
+    names: Sequence[str] | None,
+    settings: Settings,
+    more_to_come: bool = False,
 ) -> tuple[Classes, list[int] | None]:
     """The classes, and the column of each (None if they are in order)."""
-    labels = settings.labels or _labels_of_columns(seen, width, names)
+    labels = settings.labels or _labels_of_columns(seen, width, names, more_to_come)
     if len(labels) != width:
         raise InputError(f"labels lists {len(labels)} classes, but scores has {width} columns.")
     order = column_order(names, labels)
-    if width == 2 and settings.task != "multiclass":
-        if binary := _binary(labels, settings.positive):
-            first, second = order or (0, 1)
-            return binary, [first, second] if binary.labels[1] == labels[1] else [second, first]
+    may_be_binary = width == 2 and settings.task != "multiclass"
+    if may_be_binary and (binary := _binary(labels, settings.positive)):
+        first, second = order or (0, 1)
+        return binary, [first, second] if binary.labels[1] == labels[1] else [second, first]
     if settings.task == "binary" or (width == 2 and settings.threshold is not None):
         raise _not_binary(labels)
     return _multiclass(labels, settings.positive), order
 
 
+def for_merged(
+    parts: Sequence[Classes], seen: Collection[Label], has_scores: bool, settings: Settings
+) -> Classes:
+    """The classes of several batches together, given all the labels that they saw."""
+    first = parts[0]
+    other = next((part for part in parts if part != first), None)
+    if other is None:
+        return first
+    tasks = {part.task for part in parts}
+    if len({isinstance(label, str) for label in seen}) == 1 and "multilabel" not in tasks:
+        if not has_scores:
+            return for_predictions(seen, settings)
+        if tasks == {"binary"} and all(part.positive == first.positive for part in parts):
+            return for_one_score(seen, None, settings._replace(positive=first.positive))
+    raise InputError(
+        f"Some rows are a {first.task} task of {listing(first.labels)} and others a {other.task} "
+        f"task of {listing(other.labels)}. Set task and labels, so that all are read alike."
+    )
+
+
 def _labels_of_columns(
-    seen: Collection[Label], width: int, names: Sequence[str] | None
+    seen: Collection[Label], width: int, names: Sequence[str] | None, more_to_come: bool
 ) -> tuple[Label, ...]:
     labels = tuple(sorted(seen))
     numbers = not isinstance(labels[0], str)
@@ -95,6 +119,8 @@ def _labels_of_columns(
         )
     if len(labels) == width:
         return labels
+    if more_to_come and len(labels) < width and labels[0] != 0:
+        raise UndecidedError  # 1 and 2 may be the start of 1 to 3, or the end of 0 to 2
     if width == 2 and len(labels) == 1 and (pair := _usual_pair(labels)):
         return pair
     if numbers and labels[0] >= 0 and labels[-1] < width:  # type: ignore[operator]

@@ -21,6 +21,11 @@ class Column(NamedTuple):
     def holding(self, values: Array) -> "Column":
         return self._replace(values=values)
 
+    def owned(self) -> "Column":
+        """A copy that the caller cannot change."""
+        categories = None if self.categories is None else list(self.categories)
+        return Column(self.values.copy("K"), categories, self.names)
+
     def decoded(self) -> Array:
         if self.categories is None:
             return self.values

@@ -85,9 +85,9 @@ def read_indicators(column: Column, role: str) -> Array:
     present = codes_present(codes, len(categories))
     if all(as_label(categories[code]) in (0, 1) for code in present):
         return by_column(map_rows(lambda part: part == 1, values, np.empty_like(values, bool)))
-    for (row, position), value in np.ndenumerate(values):
-        if as_label(value) not in (0, 1):
-            break
+    (row, position), value = next(
+        cell for cell in np.ndenumerate(values) if as_label(cell[1]) not in (0, 1)
+    )
     if is_missing(value):
         raise RowError(role, row, "a missing label", _MISSING, position)
     shown = value.item() if isinstance(value, np.generic) else value
@@ -137,7 +137,7 @@ def as_label(value: Any) -> Label | None:
 
 
 def is_missing(value: Any) -> bool:
-    if isinstance(value, float | np.floating):
+    if isinstance(value, float | np.floating | np.datetime64):
         return bool(np.isnan(value))
     return value is None or type(value).__name__ in ("NAType", "NaTType")
 

@@ -18,7 +18,7 @@ RANGE_TOLERANCE = 1e-6
 # Wide enough for bfloat16, and for a few probabilities rounded to two decimals.
 SUM_TOLERANCE = 0.025
 
-_BITS_OF_ONE = {4: 0x3F80_0000, 8: 0x3FF0 << 48}
+BITS_OF_ONE = {4: 0x3F80_0000, 8: 0x3FF0 << 48}
 
 
 def as_floats(column: Column, role: str) -> Array:
@@ -56,7 +56,7 @@ def check_scores(scores: Array) -> Range:
     def range_of(block: slice) -> Range:
         part = scores[block]
         # One pass settles the usual case: as unsigned bits, NaN and negatives lie above 1.
-        if largest(unsigned(part)) <= _BITS_OF_ONE[part.itemsize]:
+        if largest(unsigned(part)) <= BITS_OF_ONE[part.itemsize]:
             return Range.UNIT
         top = largest(part)
         if top != top:
@@ -89,6 +89,15 @@ def read_weights(column: Column) -> tuple[Array, bool]:
         found = "a missing or NaN weight" if weight != weight else f"the weight {weight!r}"
         raise RowError("weights", row, found, "A weight must be a finite number, 0 or more.")
     return weights, bool(lowest == 0)
+
+
+def read_top_score(column: Column) -> Array:
+    scores = as_floats(column, "top_score")
+    if not (smallest(scores) >= 0 and largest(scores) <= 1 + RANGE_TOLERANCE):
+        row, _ = _first(lambda values: ~((values >= 0) & (values <= 1 + RANGE_TOLERANCE)), scores)
+        advice = "It must be the probability of the predicted class, from 0 to 1."
+        raise RowError("top_score", row, f"the value {scores[row].item()!r}", advice)
+    return scores
 
 
 def _first(is_faulty: Callable[[Array], Any], values: Array) -> tuple[int, int]:

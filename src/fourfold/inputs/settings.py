@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 from fourfold.base.errors import InputError, listing, suggestion
 from fourfold.base.types import TASKS, Label, Task
 from fourfold.inputs.labels import as_label, same_kind
+
+MAX_RESAMPLES = 1_000_000
 
 Threshold: TypeAlias = float | tuple[float, ...] | dict[Label, float]
 
@@ -21,6 +24,11 @@ class Options(TypedDict, total=False):
     threshold: float | Iterable[float] | Mapping[Any, float] | None
     logits: bool
     metrics: str | Iterable[str] | None
+    prevalence: float | None
+    max_scores: int | None
+    confidence: float | None
+    resamples: int | None
+    seed: int
 
 
 class Settings(NamedTuple):
@@ -33,6 +41,11 @@ class Settings(NamedTuple):
     threshold: Threshold | None = None
     logits: bool = False
     metrics: tuple[str, ...] | None = None
+    prevalence: float | None = None
+    max_scores: int | None = None
+    confidence: float | None = 0.95
+    resamples: int | None = None
+    seed: int = 0
 
 
 def read_settings(options: Mapping[str, Any]) -> Settings:
@@ -42,6 +55,8 @@ def read_settings(options: Mapping[str, Any]) -> Settings:
             raise TypeError(f"There is no option {name!r}.{suggestion(name, _CHECKS)}")
         if value is not None:
             checked[name] = _CHECKS[name](value)
+        elif name == "confidence":
+            checked[name] = None
     return Settings(**checked)
 
 
@@ -107,6 +122,21 @@ def _metrics(value: Any) -> tuple[str, ...]:
     return names
 
 
+def _share(name: str, value: Any) -> float:
+    value = _plain(value)
+    if not isinstance(value, float) or not 0 < value < 1:
+        raise InputError(f"{name} must be a number between 0 and 1, such as 0.95, not {value!r}.")
+    return value
+
+
+def _whole(name: str, lowest: int, highest: float, value: Any) -> int:
+    whole = as_label(_plain(value))
+    if type(whole) is not int or not lowest <= whole <= highest:
+        limit = f"{lowest} or more" if highest == math.inf else f"from {lowest} to {highest:,}"
+        raise InputError(f"{name} must be a whole number, {limit}, not {value!r}.")
+    return whole
+
+
 _CHECKS: dict[str, Any] = {
     "task": _task,
     "positive": _label,
@@ -115,4 +145,9 @@ _CHECKS: dict[str, Any] = {
     "threshold": _threshold,
     "logits": _logits,
     "metrics": _metrics,
+    "prevalence": partial(_share, "prevalence"),
+    "max_scores": partial(_whole, "max_scores", 1, math.inf),
+    "confidence": partial(_share, "confidence"),
+    "resamples": partial(_whole, "resamples", 20, MAX_RESAMPLES),
+    "seed": partial(_whole, "seed", 0, math.inf),
 }

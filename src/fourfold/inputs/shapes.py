@@ -1,73 +1,53 @@
 """Lines the arguments up row by row, and leaves out the rows that do not count."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
 from fourfold.base.errors import InputError, RowError
 from fourfold.base.types import Array
-from fourfold.inputs.columns import Column, select, to_column
+from fourfold.inputs.arguments import Arguments
+from fourfold.inputs.columns import Column
 from fourfold.inputs.labels import rows_equal_to
 from fourfold.inputs.numbers import read_weights
 from fourfold.inputs.settings import Settings
 
 
-class Arguments(NamedTuple):
-    truth: Column
-    pred: Column | None = None
-    scores: Column | None = None
-    weights: Column | None = None
+def as_rows(arguments: Arguments, settings: Settings, has_tokens: bool = False) -> Arguments:
+    """Give each argument one axis of rows, then at most one of classes or labels.
 
-    def given(self) -> list[tuple[str, Column]]:
-        return [pair for pair in zip(self._fields, self, strict=True) if pair[1] is not None]  # type: ignore[misc]
-
-
-def gather(truth: Any, pred: Any, scores: Any, weights: Any = None, data: Any = None) -> Arguments:
-    if pred is None and scores is None:
-        raise InputError("Nothing to evaluate: pass predicted labels as pred, or scores=.")
-    if data is not None:
-        sources = zip((truth, pred, scores, weights), Arguments._fields, strict=True)
-        truth, pred, scores, weights = (select(data, source, role) for source, role in sources)
-    return Arguments(
-        to_column(truth, "truth"),
-        None if pred is None else to_column(pred, "pred"),
-        None if scores is None else to_column(scores, "scores"),
-        None if weights is None else to_column(weights, "weights"),
-    )
-
-
-def as_rows(arguments: Arguments, settings: Settings) -> Arguments:
-    """Give each argument one axis of rows, then at most one of classes or labels."""
-    shape = arguments.truth.values.shape
-    for column in arguments:
+    `has_tokens` says that earlier batches had a label in each cell of the truth.
+    """
+    truth, scores = arguments.truth, arguments.scores
+    shape = truth.values.shape
+    for column in arguments[:6]:
         if column and (column.values.shape != shape or column.pandas_index is not None):
             break
     else:
-        if len(shape) == 1:
+        if len(shape) == 1 and not arguments.by:
             return arguments
-    truth, pred, scores, _ = arguments
     shape = _squeezed(shape)
     score_shape = _squeezed(scores.values.shape) if scores else shape
     class_axis = len(score_shape) > len(shape)
-    label_axis = len(shape) > 1 and not class_axis and _has_label_axis(arguments, settings)
+    label_axis = (
+        len(shape) > 1 and not (class_axis or has_tokens) and _has_label_axis(arguments, settings)
+    )
     rows = shape[:-1] if label_axis else shape
+    with_classes = [(*shape, score_shape[-1]), (*truth.values.shape, score_shape[-1])]
     allowed = {
         "truth": [shape],
         "pred": [shape, rows],
-        "scores": [(*shape, score_shape[-1]), (*truth.values.shape, score_shape[-1])]
-        if class_axis
-        else [shape],
-        "weights": [rows],
+        "scores": with_classes if class_axis else [shape],
     }
-    lined_up = {}
-    for role, column in arguments.given():
+
+    def flattened(role: str, column: Column) -> Column:
         own = _squeezed(column.values.shape)
-        if own not in allowed[role]:
+        if own not in allowed.get(role, [rows]):
             raise _different_shapes(truth, column, role)
         flat = (-1,) if own == rows else (-1, own[-1])
-        lined_up[role] = column.holding(column.values.reshape(flat if all(own) else (0,)))
+        return column.holding(column.values.reshape(flat if all(own) else (0,)))
+
+    lined_up = arguments.mapped(flattened)
     _check_indexes(arguments)
-    return Arguments(**lined_up)
+    return lined_up
 
 
 def counted_rows(arguments: Arguments, settings: Settings) -> tuple[Arguments, Array | None]:
@@ -94,12 +74,11 @@ def counted_rows(arguments: Arguments, settings: Settings) -> tuple[Arguments, A
 
 
 def _taken(arguments: Arguments, rows: Array) -> Arguments:
-    taken = {role: one.holding(one.values.take(rows, axis=0)) for role, one in arguments.given()}
-    return Arguments(**taken)
+    return arguments.mapped(lambda _, column: column.holding(column.values.take(rows, axis=0)))
 
 
 def _whole_rows(ignored: Array, settings: Settings) -> Array:
-    rows: Array = ignored.all(axis=1)
+    rows = np.asarray(ignored.all(axis=1))
     partly = ignored.any(axis=1) & ~rows
     if partly.any():
         found = f"the ignored value {settings.ignore!r} for only some labels"

@@ -1,5 +1,6 @@
 """The counts summary: how much weight falls on each pair of true and predicted class."""
 
+from collections.abc import Callable
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -14,6 +15,13 @@ _LANE_OF_ROW = np.tile(np.arange(_LANES, dtype=np.uint16), BLOCK_CELLS // _LANES
 _MAX_LANED_BINS = 1024
 
 
+class Grouping(NamedTuple):
+    """The group of each row, so that a summary gets a leading axis of groups."""
+
+    codes: Array
+    count: int  # type: ignore[assignment]
+
+
 class Cells(NamedTuple):
     """The 2x2 table of one class against the rest. Each cell is a number, or an array of them."""
 
@@ -21,8 +29,8 @@ class Cells(NamedTuple):
     fp: Any
     fn: Any
     tn: Any
-    joint: bool = False
-    """Whether the last axis lists the classes of one multiclass task, to be judged together."""
+    pool: Callable[[Any], Any] = lambda values: values
+    """Adds up over the classes where they are judged together; one class stands alone."""
 
     @property
     def positives(self) -> Any:
@@ -44,12 +52,16 @@ class Cells(NamedTuple):
     def total(self) -> Any:
         return self.positives + self.negatives
 
-    def pool(self, values: Any) -> Any:
-        """Add up over the classes if they are judged together."""
-        return values.sum(-1) if self.joint else values
-
     def summed(self) -> "Cells":
-        return Cells(*(cell.sum(-1) for cell in self[:4]))
+        """The classes of the last axis as one table."""
+        return self.mapped(lambda cell: cell.sum(-1))
+
+    def jointly(self) -> "Cells":
+        """The classes of the last axis, judged together."""
+        return self._replace(pool=lambda values: values.sum(-1))
+
+    def mapped(self, change: Callable[[Any], Any]) -> "Cells":
+        return Cells(change(self.tp), change(self.fp), change(self.fn), change(self.tn))
 
 
 class Counts(NamedTuple):
@@ -62,6 +74,9 @@ class Counts(NamedTuple):
     """Rows (int64) or weight (float64) on each pair: (pairs,), or (labels, 4)."""
     squares: Array | None = None
     """Summed squared weights, where rows are weighted."""
+    groups: int = 0
+    """How many groups there are, if any. `pairs` then start at `group * size**2`; for two classes
+    `mass` has a leading axis instead."""
 
     def merge(self, other: "Counts") -> "Counts":
         squares = None
@@ -77,9 +92,20 @@ class Counts(NamedTuple):
             None if squares is None else np.concatenate(squares),
         )
 
+    def relabelled(self, positions: Array, size: int) -> "Counts":
+        """The same counts, each class moved to its position among `size` classes."""
+        truth, predicted = np.divmod(self.pairs, self.size)
+        pairs, used = positions[truth] * size + positions[predicted], self.mass > 0
+        squares = None if self.squares is None else self.squares[used]
+        moved = _grouped(size, pairs[used], self.mass[used], squares)
+        if size > 2:
+            return moved
+        squares = None if squares is None else moved.squared().matrix().ravel()
+        return Counts(2, _FOUR_PAIRS, moved.matrix().ravel(), squares)
+
     def squared(self) -> "Counts":
         """The same table with each row's weight squared."""
-        return self if self.squares is None else Counts(self.size, self.pairs, self.squares)
+        return self if self.squares is None else self._replace(mass=self.squares)
 
     def matrix(self) -> Array:
         """Dense, with the truth on rows."""
@@ -91,18 +117,20 @@ class Counts(NamedTuple):
         """The mass of each true class."""
         if self.size == 2:
             return self.mass[..., ::2] + self.mass[..., 1::2]
-        return np.bincount(self.pairs // self.size, self.mass, self.size).astype(self.mass.dtype)
+        return self._by_class(self.pairs // self.size, self.mass).astype(self.mass.dtype)
 
     def positive_cells(self) -> Cells:
         """The second of two classes against the first, for each label if there are several."""
-        mass = self.mass.astype(np.float64).T
+        mass = self.mass.astype(np.float64)
+        if mass.ndim > 1:
+            mass = np.moveaxis(mass, -1, 0)
         return Cells(mass[3], mass[1], mass[2], mass[0])
 
     def class_cells(self) -> Cells:
         """Each class against the rest."""
         if self.size == 2:
             mass = self.mass.astype(np.float64)
-            return Cells(mass[[0, 3]], mass[[2, 1]], mass[[1, 2]], mass[[3, 0]])
+            return Cells(mass[..., ::3], mass[..., 2:0:-1], mass[..., 1:3], mass[..., ::-3])
         cells = self._class_cells(self.mass)
         if self.squares is not None:
             # Subtracting weights leaves rounding dust in cells that hold no row.
@@ -111,13 +139,17 @@ class Counts(NamedTuple):
         return cells
 
     def _class_cells(self, mass: Array) -> Cells:
-        truth, predicted = np.divmod(self.pairs, self.size)
+        truth = self.pairs // self.size
+        predicted = truth - truth % self.size + self.pairs % self.size
         right = mass * (truth == predicted)
         wrong = mass - right
-        tp = np.bincount(truth, right, self.size)
-        fp = np.bincount(predicted, wrong, self.size)
-        fn = np.bincount(truth, wrong, self.size)
-        return Cells(tp, fp, fn, mass.sum() - tp - fn - fp)
+        tp, fn = self._by_class(truth, right), self._by_class(truth, wrong)
+        fp = self._by_class(predicted, wrong)
+        return Cells(tp, fp, fn, (tp + fn).sum(axis=-1, keepdims=True) - tp - fn - fp)
+
+    def _by_class(self, classes: Array, mass: Array) -> Array:
+        totals = np.bincount(classes, mass, self.size * (self.groups or 1))
+        return totals.reshape(self.groups, self.size) if self.groups else totals
 
 
 def count_pairs(truth: Array, pred: Array, size: int, weights: Array | None = None) -> Counts:
@@ -144,9 +176,28 @@ def count_pairs(truth: Array, pred: Array, size: int, weights: Array | None = No
         return add_by_code(pairs, size * size, weights[block], np.square(weights[block]))
 
     # A block must outweigh the table that it fills.
-    totals = sum(map_blocks(count, len(truth), min(1, BLOCK_CELLS / (8 * size * size))))
+    totals = reduce(np.add, map_blocks(count, len(truth), min(1, BLOCK_CELLS / (8 * size * size))))
     pairs = _FOUR_PAIRS if size == 2 else totals[0].nonzero()[0]
     return Counts(size, pairs, *totals[:, pairs])
+
+
+def count_pairs_by_group(
+    truth: Array, pred: Array, size: int, weights: Array | None, groups: Grouping
+) -> Counts:
+    if truth.ndim == 2:
+        columns = zip(truth.T, pred.T, strict=True)
+        labels = [count_pairs_by_group(*pair, 2, weights, groups) for pair in columns]
+        squares = None if weights is None else np.stack([one.squared().mass for one in labels], 1)
+        return labels[0]._replace(mass=np.stack([one.mass for one in labels], 1), squares=squares)
+    rows = groups.codes.astype(np.int64) * size + truth
+    if size > 2:
+        return _count_sparse(rows, pred, size, weights)._replace(groups=groups.count)
+    pairs = rows * 2 + pred
+    mass = np.bincount(pairs, weights, 4 * groups.count).reshape(-1, 4)
+    if weights is None:
+        return Counts(2, _FOUR_PAIRS, mass, None, groups.count)
+    squares = np.bincount(pairs, np.square(weights), mass.size).reshape(-1, 4)
+    return Counts(2, _FOUR_PAIRS, mass, squares, groups.count)
 
 
 def add_by_code(codes: Array, size: int, *weights: Array | None) -> Array:

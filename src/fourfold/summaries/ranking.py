@@ -8,17 +8,27 @@ import numpy as np
 
 from fourfold.base import blocks
 from fourfold.base.types import Array
-from fourfold.summaries.counts import add_by_code
+from fourfold.summaries.counts import Grouping, add_by_code
 from fourfold.summaries.sorting import sort_scores
+
+_ALL = slice(None)
 
 
 class Steps(NamedTuple):
-    """The weight at some distinct scores, and the weight at or above each."""
+    """The weight at some distinct scores, from the highest, and the weight at or above each."""
 
     positives: Any
     negatives: Any
     tp: Array
     fp: Array
+
+    def tilted(self, tilt: int) -> "Steps":
+        """As if, at each score, the positives came first (1) or last (-1)."""
+        if tilt > 0:
+            return Steps(self.positives, 0.0, self.tp, self.fp - self.negatives)
+        if tilt < 0:
+            return Steps(self.positives, 0.0, np.maximum(self.tp - self.positives, 1e-300), self.fp)
+        return self
 
 
 class Ranking(NamedTuple):
@@ -28,6 +38,11 @@ class Ranking(NamedTuple):
     classes: Array
     """True for a positive, or the position of the true class in a multiclass task."""
     weights: Array | None = None
+    squares: Array | None = None
+    """Summed squared weights, where an entry stands for several rows."""
+    groups: Grouping | None = None
+    """If given, the entries go by group first, and each result has a value for each group."""
+    tilt: int = 0
 
     @classmethod
     def of(
@@ -38,42 +53,80 @@ class Ranking(NamedTuple):
         weights: Array | None,
         in_unit_range: bool = False,
     ) -> "Ranking":
-        carried = () if weights is None else (weights,)
-        return cls(*sort_scores(scores, classes, size, *carried, in_unit_range=in_unit_range))
+        if weights is None:
+            scores, classes = sort_scores(scores, classes, size, in_unit_range=in_unit_range)
+            return cls(scores, classes)
+        scores, classes, weights = sort_scores(
+            scores, classes, size, weights, in_unit_range=in_unit_range
+        )
+        return cls(scores, classes, weights)
+
+    @classmethod
+    def traced(
+        cls, scores: Array, classes: Array, weights: Array | None, groups: Grouping | None = None
+    ) -> tuple["Ranking", Array]:
+        """A ranking, and the row that each of its entries came from."""
+        ordered, rows = sort_scores(scores, np.arange(len(scores)), len(scores))
+        if groups is None:
+            scores = ordered
+        else:
+            rows = rows[groups.codes[rows].argsort(kind="stable")]
+            scores, groups = scores[rows], groups._replace(codes=groups.codes[rows])
+        weights = None if weights is None else weights[rows]
+        return cls(scores, classes[rows], weights, None, groups), rows
 
     @classmethod
     def merged(cls, parts: Sequence["Ranking"]) -> "Ranking":
-        classes = np.concatenate([part.classes for part in parts])
-        weights = None
-        if any(part.weights is not None for part in parts):
-            weights = np.concatenate([part.masses() for part in parts])
+        if len(parts) == 1:
+            return parts[0]
         scores = np.concatenate([part.scores for part in parts])
-        return cls.of(scores, classes, max(int(classes.max()) + 1, 2), weights)
+        classes = np.concatenate([part.classes for part in parts])
+        carried = []
+        if any(part.weights is not None for part in parts):
+            carried.append(np.concatenate([part.masses() for part in parts]))
+        counted = all(part.squares is part.weights for part in parts)
+        if not counted and any(part.squares is not None for part in parts):
+            carried.append(np.concatenate([part.squared_masses() for part in parts]))
+        if groups := parts[0].groups:
+            codes = np.concatenate([part.groups.codes for part in parts if part.groups])
+            weights = carried[0] if carried else None
+            return cls.traced(scores, classes, weights, groups._replace(codes=codes))[0]
+        size = max(int(classes.max()) + 1, 2)
+        scores, classes, *masses = sort_scores(scores, classes, size, *carried)
+        weights, squares, *_ = *masses, None, None
+        return cls(scores, classes, weights, weights if counted else squares, None, parts[0].tilt)
 
     def masses(self) -> Array:
         return np.ones(len(self.scores)) if self.weights is None else self.weights
+
+    def squared_masses(self) -> Array:
+        return np.square(self.masses()) if self.squares is None else self.squares
 
     def against_rest(self, position: int) -> "Ranking":
         return self._replace(classes=self.classes == position)
 
     def flipped(self) -> "Ranking":
         """The same binary ranking, as the negative class sees it."""
-        weights = None if self.weights is None else self.weights[::-1]
-        return Ranking(-self.scores[::-1], ~self.classes[::-1], weights)
+        if self.groups:
+            return Ranking.traced(-self.scores, ~self.classes, self.weights, self.groups)[0]
+        weights, squares = (None if own is None else own[::-1] for own in self[2:4])
+        return Ranking(-self.scores[::-1], ~self.classes[::-1], weights, squares, None, self.tilt)
 
     def steps(self) -> tuple[Array, Steps]:
         """Every distinct score, from the highest, with its step."""
-        starts, steps = self._tied_steps(slice(None), 0.0, 0.0)
+        starts, steps = self.steps_in(_ALL)
         return self.scores[starts][::-1], steps
 
     def over_positives(self, term: Callable[[Steps], Array]) -> tuple[Any, Any, Any]:
         """The sum of `term` over the positives, then the weight of all positives and negatives."""
+        if self.groups:
+            starts, steps = self.steps_in(_ALL)
+            group, count = self.groups.codes[starts][::-1], self.groups.count
+            added = (steps.positives * term(steps), steps.positives, steps.negatives)
+            return tuple(np.bincount(group, own, count) for own in added)  # type: ignore[return-value]
         if len(self.scores) <= blocks.BLOCK_CELLS:
-            return self._block_sum(term, slice(None), 0.0, 0.0), *self._totals(slice(None))
-        edges = np.unique(self.scores.searchsorted(self.scores[:: blocks.BLOCK_CELLS])).tolist()
-        spans = [slice(*pair) for pair in pairwise([*edges, len(self.scores)])][::-1]
-        size = len(self.scores) // (8 if self.weights is None else 1)
-        above = np.cumsum([(0, 0), *blocks.map_tasks(self._totals, spans, size)], axis=0)
+            return self._block_sum(term, _ALL, 0.0, 0.0), *self._totals(_ALL)
+        spans, above = self.spans()
         sums = blocks.map_tasks(
             lambda at: self._block_sum(term, spans[at], *above[at]),
             range(len(spans)),
@@ -81,60 +134,116 @@ class Ranking(NamedTuple):
         )
         return np.sum(sums), *above[-1]
 
-    def wins(self, position: int, size: int) -> Array:
-        """For each class, the weight of its pairs with class `position` that the latter leads."""
-        starts, steps = self.against_rest(position)._tied_steps(slice(None), 0.0, 0.0)
-        leads = (steps.tp - steps.positives / 2)[::-1]
-        if len(starts) < len(self.scores):
-            leads = leads.repeat(np.diff(starts, append=len(self.scores)))
-        if self.weights is not None:
-            leads = leads * self.weights
-        return np.sum(
-            blocks.map_blocks(
-                lambda b: add_by_code(self.classes[b], size, leads[b])[0], len(leads)
-            ),
-            axis=0,
+    def spans(self) -> tuple[list[slice], Array]:
+        """Blocks that split no tie, from the top, and the (tp, fp) above each, then in all."""
+        edges = np.unique(self.scores.searchsorted(self.scores[:: blocks.BLOCK_CELLS])).tolist()
+        spans = [slice(*pair) for pair in pairwise([*edges, len(self.scores)])][::-1]
+        size = len(self.scores) // (8 if self.weights is None else 1)
+        return spans, np.cumsum([(0, 0), *blocks.map_tasks(self._totals, spans, size)], axis=0)
+
+    def class_mass(self, size: int) -> Array:
+        return class_mass(self.classes, size, self.weights, self.groups)
+
+    def balanced(self, support: Array) -> "Ranking":
+        """The same entries, with each class weighing 1 in all."""
+        classes = self.classes.astype(np.intp)
+        scale = (1 / support)[(self.groups.codes, classes) if self.groups else classes]
+        squares = None if self.squares is None else self.squares * scale**2
+        return self._replace(
+            weights=scale if self.weights is None else scale * self.weights, squares=squares
         )
 
-    def _totals(self, span: slice) -> tuple[Any, Any]:
-        positive = self.classes[span]
-        if self.weights is None:
-            positives = np.count_nonzero(positive)
-            return float(positives), float(len(positive) - positives)
-        weights = self.weights[span]
-        on_positives = weights * positive
-        return on_positives.sum(), (weights - on_positives).sum()
+    def spread(self, starts: Array, values: Array) -> Array:
+        """A value for each step becomes one for each entry."""
+        if len(starts) == len(self.scores):
+            return values[::-1]
+        return values[::-1].repeat(np.diff(starts, append=len(self.scores)))
 
-    def _block_sum(self, term: Callable[[Steps], Array], span: slice, tp: float, fp: float) -> Any:
-        """`tp` and `fp` are the weights above the span, which splits no tie."""
+    def is_plain(self, span: slice) -> bool:
+        """Whether each entry is one unweighted row with a score of its own."""
         scores = self.scores[span]
-        if self.weights is not None or np.count_nonzero(scores[1:] == scores[:-1]):
-            _, steps = self._tied_steps(span, tp, fp)
-            return (steps.positives * term(steps)).sum()
-        # Without ties or weights, the positives' ranks say everything.
-        places = self.classes[span].nonzero()[0]
-        true_above = np.arange(tp + len(places), tp, -1.0)
-        false_above = (tp + fp + len(scores)) - places
-        false_above -= true_above
-        return np.add.reduce(term(Steps(1.0, 0.0, true_above, false_above)))
+        return self.weights is None and not np.count_nonzero(scores[1:] == scores[:-1])
 
-    def _tied_steps(self, span: slice, tp: float, fp: float) -> tuple[Array, Steps]:
-        """Where each distinct score starts, and the steps from the highest score down."""
+    def plain_steps(self, span: slice, tp: float, fp: float) -> Steps:
+        """The steps of the positives alone, where `is_plain`: their ranks say everything."""
+        positive = self.classes[span]
+        places = positive.nonzero()[0]
+        true_above = np.arange(tp + len(places), tp, -1.0)
+        false_above = (tp + fp + len(positive)) - places
+        false_above -= true_above
+        return Steps(1.0, 0.0, true_above, false_above)
+
+    def steps_in(self, span: slice, tp: float = 0.0, fp: float = 0.0) -> tuple[Array, Steps]:
+        """Where each distinct score starts, and its step. `tp` and `fp` lie above the span."""
         scores, positive = self.scores[span], self.classes[span]
         is_edge = np.ones(len(scores) + 1, bool)
         np.not_equal(scores[1:], scores[:-1], is_edge[1:-1])
+        if self.groups:
+            is_edge[1:-1] |= self.groups.codes[1:] != self.groups.codes[:-1]
         edges = is_edge.nonzero()[0]
         starts = edges[:-1]
         if self.weights is None:
             rows = len(scores) - edges[::-1]
             running = np.zeros(len(scores) + 1, np.int64)
             np.cumsum(positive[::-1], out=running[1:])
-            true = running if len(rows) == len(running) else running.take(rows)
-            true, false = true + tp, (rows - true) + fp
-            return starts, Steps(true[1:] - true[:-1], false[1:] - false[:-1], true[1:], false[1:])
-        positives = self.weights[span] * positive
-        negatives = self.weights[span] - positives
-        if len(starts) < len(scores):
-            positives, negatives = (np.add.reduceat(own, starts) for own in (positives, negatives))
-        positives, negatives = positives[::-1], negatives[::-1]
-        return starts, Steps(positives, negatives, positives.cumsum() + tp, negatives.cumsum() + fp)
+            running = running if len(rows) == len(running) else running.take(rows)
+            true, false = running + tp, (rows - running) + fp
+            steps = Steps(true[1:] - true[:-1], false[1:] - false[:-1], true[1:], false[1:])
+        else:
+            positives, negatives = by_step(self.weights[span], positive, starts)
+            steps = Steps(positives, negatives, positives.cumsum() + tp, negatives.cumsum() + fp)
+        if self.groups:
+            group = self.groups.codes[starts][::-1]
+            steps = steps._replace(tp=restarted(steps.tp, group), fp=restarted(steps.fp, group))
+        return starts, steps
+
+    def _totals(self, span: slice) -> tuple[Any, Any]:
+        positive = self.classes[span]
+        if self.weights is None:
+            positives = np.float64(np.count_nonzero(positive))
+            return positives, len(positive) - positives
+        weights = self.weights[span]
+        on_positives = weights * positive
+        return on_positives.sum(), (weights - on_positives).sum()
+
+    def _block_sum(self, term: Callable[[Steps], Array], span: slice, tp: float, fp: float) -> Any:
+        if self.is_plain(span):
+            return np.add.reduce(term(self.plain_steps(span, tp, fp)))
+        _, steps = self.steps_in(span, tp, fp)
+        return (steps.positives * term(steps.tilted(self.tilt))).sum()
+
+
+def by_step(values: Array, positive: Array, starts: Array) -> tuple[Array, Array]:
+    """The entries' values added up for each step, the positives' apart from the negatives'."""
+    positives = values * positive
+    negatives = values - positives
+    if len(starts) < len(values):
+        positives, negatives = (np.add.reduceat(own, starts) for own in (positives, negatives))
+    return positives[::-1], negatives[::-1]
+
+
+def restarted(running: Array, group: Array) -> Array:
+    """A running sum that starts again from 0 with each group."""
+    firsts = (group[1:] != group[:-1]).nonzero()[0] + 1
+    before = np.append(0, running[firsts - 1])
+    return running - before.repeat(np.diff(firsts, prepend=0, append=len(group)))
+
+
+def class_mass(
+    truth: Array, size: int, weights: Array | None, groups: Grouping | None = None
+) -> Array:
+    """The rows or weight of each class; for a matrix, each label's (without, with)."""
+    if truth.ndim == 2:
+        return np.stack([class_mass(column, 2, weights, groups) for column in truth.T], axis=-2)
+    if groups:
+        codes = groups.codes.astype(np.intp) * size + truth
+        return np.bincount(codes, weights, groups.count * size).reshape(-1, size)
+    if weights is None and size == 2:
+        positives = np.count_nonzero(truth)
+        return np.array([len(truth) - positives, positives], np.int64)
+
+    def add(block: slice) -> Array:
+        return add_by_code(truth[block], size, None if weights is None else weights[block])[0]
+
+    mass: Array = np.sum(blocks.map_blocks(add, len(truth)), axis=0)
+    return mass.astype(np.int64) if weights is None else mass

@@ -108,7 +108,7 @@ def _sort_with_classes(
     def pack(block: slice) -> None:
         part = keys[block]
         np.left_shift(scale.to_integers(scores[block]), class_bits, part, dtype=part.dtype)
-        part |= codes[block]
+        np.bitwise_or(part, codes[block], part, dtype=part.dtype, casting="unsafe")
 
     def unpack(block: slice) -> None:
         part, sorted_part = keys[block], sorted_codes[block]

@@ -1,21 +1,24 @@
 """All that is kept of some rows: the three summaries, and what they describe."""
 
-from collections.abc import Mapping, Sequence
-from functools import reduce
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from fourfold.base.blocks import by_column, map_blocks, map_rows, map_tasks
+from fourfold.base.blocks import by_column, map_rows, map_tasks
 from fourfold.base.errors import InputError
-from fourfold.base.types import Array
-from fourfold.inputs.batch import Batch, Outputs
-from fourfold.inputs.classes import Classes
+from fourfold.base.types import Array, Label
+from fourfold.inputs.batch import Batch, Outputs, positions_among
+from fourfold.inputs.classes import Classes, for_merged
+from fourfold.inputs.settings import Settings
 from fourfold.inputs.thresholds import Thresholds
-from fourfold.summaries.counts import Counts, add_by_code, count_pairs
-from fourfold.summaries.ranking import Ranking
+from fourfold.summaries.counts import Counts, Grouping, count_pairs, count_pairs_by_group
+from fourfold.summaries.grid import bounded, on_grid
+from fourfold.summaries.ranking import Ranking, class_mass
 from fourfold.summaries.scores import log_odds, predictions
 from fourfold.summaries.sums import Sums, Tally, merge_sums, sum_rows
+
+T = TypeVar("T")
 
 
 class Needs(NamedTuple):
@@ -37,75 +40,153 @@ class Summary(NamedTuple):
     sums: Sums
     class_mass: Array | None
     """Kept only where there are neither counts nor rankings: see `support`."""
+    seen: frozenset[Label] = frozenset()
+    grid: int = 0
+    """The level of the grid that the rankings are on; 0 is exact."""
 
     def support(self) -> Array:
         """The rows or weight of each class; for a multilabel task, (labels, 2) without and with."""
         if self.counts is not None:
             return self.counts.support()
-        if self.rankings is None:
-            assert self.class_mass is not None
+        if self.class_mass is not None:
             return self.class_mass
+        assert self.rankings is not None
         if self.classes.task == "multilabel":
-            return np.stack([_class_mass(one.classes, 2, one.weights) for one in self.rankings])
-        _, classes, weights = self.rankings[0]
-        return _class_mass(classes, len(self.classes.labels), weights)
+            mass = np.stack([ranking.class_mass(2) for ranking in self.rankings], axis=-2)
+        else:
+            mass = self.rankings[0].class_mass(len(self.classes.labels))
+        counted = all(ranking.squares is ranking.weights for ranking in self.rankings)
+        return mass.astype(np.int64) if counted else mass
+
+    def entries(self) -> int:
+        return sum(len(ranking.scores) for ranking in self.rankings or ())
+
+    def within(self, max_scores: int) -> "Summary":
+        """The same summary, holding no more than `max_scores` distinct scores."""
+        if self.rankings is None:
+            return self
+        rankings, level = bounded(self.rankings, self.grid, max_scores)
+        return self._replace(rankings=rankings, grid=level)
+
+    def compacted(self) -> "Summary":
+        """Equal scores pooled, where most are equal."""
+        if self.rankings is None or self.grid:
+            return self
+        distinct = sum(np.count_nonzero(one.scores[1:] != one.scores[:-1]) for one in self.rankings)
+        return (
+            self._replace(rankings=on_grid(self.rankings, 0))
+            if 4 * distinct < self.entries()
+            else self
+        )
+
+    def relabelled(self, classes: Classes) -> "Summary":
+        """The same summary among more classes."""
+        if self.has.scores or classes == self.classes:
+            return self._replace(classes=classes)
+        positions, size = positions_among(self.classes, classes), _size(classes)
+        if self.counts is not None:
+            return self._replace(classes=classes, counts=self.counts.relabelled(positions, size))
+        mass = self.support()
+        moved = np.bincount(positions, mass, size).astype(mass.dtype)
+        return self._replace(classes=classes, class_mass=moved)
 
 
-def summarize(batch: Batch, needs: Needs) -> Summary:
+def summarize(batch: Batch, needs: Needs, groups: Grouping | None = None) -> Summary:
+    """With `groups`, everything in the summary has a leading axis of groups."""
     classes, truth, _, scores, weights = batch[:5]
-    size = len(classes.labels) if classes.task == "multiclass" else 2
+    size = _size(classes)
+    counts = rankings = mass = None
     pred = predictions(batch) if needs.counts else None
-    counts = None if pred is None else count_pairs(truth, pred, size, weights)
-    rankings = _rankings(batch, scores, size) if needs.ranking and scores is not None else None
-    sums = sum_rows(batch._replace(pred=pred), needs.sums) if needs.sums else {}
-    mass = _class_mass(truth, size, weights) if counts is None and rankings is None else None
-    return Summary(classes, len(truth), batch.has, batch.threshold, counts, rankings, sums, mass)
+    if pred is not None and groups:
+        counts = count_pairs_by_group(truth, pred, size, weights, groups)
+    elif pred is not None:
+        counts = count_pairs(truth, pred, size, weights)
+    if needs.ranking and scores is not None:
+        rankings = _rankings(batch, size, groups)
+    elif counts is None:
+        mass = class_mass(truth, size, weights, groups)
+    sums = {}
+    if needs.sums:
+        sums = sum_rows(batch if pred is None else batch._replace(pred=pred), needs.sums, groups)
+    has, threshold = batch.has, batch.threshold
+    return Summary(classes, len(truth), has, threshold, counts, rankings, sums, mass, batch.seen)
 
 
-def merge(parts: Sequence[Summary]) -> Summary:
+def merge(parts: Sequence[Summary], settings: Settings) -> Summary:
     """The summary of all the parts' rows together."""
-    first = parts[0]
-    if any(part.classes != first.classes or part.has.scores != first.has.scores for part in parts):
-        raise InputError("Only summaries of the same classes and kind of output can be merged.")
+    if len(parts) == 1:
+        return parts[0]
+    classes, has, threshold, seen = in_common(parts, settings)
+    parts = [part.relabelled(classes) for part in parts]
     counts = [part.counts for part in parts if part.counts is not None]
-    rankings = [part.rankings for part in parts if part.rankings is not None]
+    level = max(part.grid for part in parts)
+    rankings = [
+        part.rankings if part.grid == level else on_grid(part.rankings, level)
+        for part in parts
+        if part.rankings is not None
+    ]
     counted, ranked = len(counts) == len(parts), len(rankings) == len(parts)
+    columns, entries = list(zip(*rankings, strict=True)), sum(part.entries() for part in parts)
     return Summary(
-        first.classes,
+        classes,
         sum(part.rows for part in parts),
-        Outputs(*map(all, zip(*(part.has for part in parts), strict=True))),
-        first.threshold if all(part.threshold is not None for part in parts) else None,
-        reduce(Counts.merge, counts) if counted else None,
-        tuple(map(Ranking.merged, zip(*rankings, strict=True))) if ranked else None,
-        reduce(merge_sums, (part.sums for part in parts)),
-        None if counted or ranked else reduce(np.add, (part.support() for part in parts)),
+        has,
+        threshold,
+        _in_pairs(Counts.merge, counts) if counted else None,
+        tuple(map_tasks(Ranking.merged, columns, entries)) if ranked else None,
+        _in_pairs(merge_sums, [part.sums for part in parts]),
+        None if counted or ranked else _in_pairs(np.add, [part.support() for part in parts]),
+        seen,
+        level,
     )
 
 
-def _rankings(batch: Batch, scores: Array, size: int) -> tuple[Ranking, ...]:
-    truth, weights = batch.truth, batch.weights
+def in_common(
+    parts: Sequence[Summary | Batch], settings: Settings
+) -> tuple[Classes, Outputs, Thresholds | None, frozenset[Label]]:
+    """What describes the rows of all parts together, if they can be put together."""
+    kinds = {
+        (has.scores, has.given_pred, has.scores or has.top_probability)
+        for has in (part.has for part in parts)
+    }
+    if len(kinds) > 1:
+        raise InputError("Every batch must have the same of pred, scores and top_score.")
+    has = Outputs(*map(all, zip(*(part.has for part in parts), strict=True)))
+    seen = parts[0].seen.union(*(part.seen for part in parts))
+    classes = for_merged([part.classes for part in parts], seen, has.scores, settings)
+    cut = all(part.threshold is not None for part in parts)
+    return classes, has, parts[0].threshold if cut else None, seen
+
+
+def ranked_columns(batch: Batch) -> list[tuple[Array, Array]]:
+    """What each ranking is made of: a score column, and the rows' true classes."""
+    truth, scores = batch.truth, batch.scores
+    assert scores is not None
     if scores.ndim == 1:
-        return (Ranking.of(scores, truth, 2, weights, batch.in_unit_range),)
+        return [(scores, truth)]
     if batch.logits and truth.ndim == 1:
         scores = map_rows(log_odds, scores, np.empty(scores.shape, order="F"))
-    columns = by_column(scores)
-
-    def rank(column: int) -> Ranking:
-        classes = truth if truth.ndim == 1 else truth[:, column]
-        return Ranking.of(columns[:, column], classes, size, weights, batch.in_unit_range)
-
-    return tuple(map_tasks(rank, range(columns.shape[1]), columns.size))
+    columns = enumerate(by_column(scores).T)
+    return [(column, truth if truth.ndim == 1 else truth[:, at]) for at, column in columns]
 
 
-def _class_mass(truth: Array, size: int, weights: Array | None) -> Array:
-    if truth.ndim == 2:
-        return np.stack([_class_mass(column, 2, weights) for column in truth.T])
-    if weights is None and size == 2:
-        positives = np.count_nonzero(truth)
-        return np.array([len(truth) - positives, positives], np.int64)
+def _size(classes: Classes) -> int:
+    return len(classes.labels) if classes.task == "multiclass" else 2
 
-    def add(block: slice) -> Array:
-        return add_by_code(truth[block], size, None if weights is None else weights[block])[0]
 
-    mass: Array = np.sum(map_blocks(add, len(truth)), axis=0)
-    return mass.astype(np.int64) if weights is None else mass
+def _in_pairs(add: Callable[[T, T], T], parts: Sequence[T]) -> T:
+    """As a tree, so that neither time nor rounding grows with the square of the parts."""
+    half = len(parts) // 2
+    return add(_in_pairs(add, parts[:half]), _in_pairs(add, parts[half:])) if half else parts[0]
+
+
+def _rankings(batch: Batch, size: int, groups: Grouping | None) -> tuple[Ranking, ...]:
+    def rank(column: tuple[Array, Array]) -> Ranking:
+        if groups:
+            return Ranking.traced(*column, batch.weights, groups)[0]
+        return Ranking.of(*column, size, batch.weights, batch.in_unit_range)
+
+    columns = ranked_columns(batch)
+    if len(columns) == 1:
+        return (rank(columns[0]),)
+    return tuple(map_tasks(rank, columns, len(columns) * len(batch.truth)))

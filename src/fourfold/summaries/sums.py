@@ -1,15 +1,16 @@
 """The sums summary: totals over rows, such as a loss or calibration bins, which simply add up."""
 
 from collections.abc import Callable, Mapping
+from math import prod
 from typing import TypeAlias
 
 import numpy as np
 
-from fourfold.base.blocks import map_blocks, width_of
+from fourfold.base.blocks import BLOCK_CELLS, map_blocks, width_of
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.inputs.batch import Batch
-from fourfold.summaries.counts import add_by_code
+from fourfold.summaries.counts import Grouping, add_by_code
 from fourfold.summaries.scores import sigmoid, softmax
 
 
@@ -19,8 +20,8 @@ class Rows:
     Values come one a row, or for a multilabel task as (rows, labels).
     """
 
-    def __init__(self, batch: Batch) -> None:
-        self.batch = batch
+    def __init__(self, batch: Batch, groups: Grouping | None = None) -> None:
+        self.batch, self.groups = batch, groups
         self.truth = batch.truth
         self.pred: Array = batch.pred  # type: ignore[assignment]
         self.scores: Array = batch.scores  # type: ignore[assignment]
@@ -57,8 +58,16 @@ class Rows:
 
     def moments(self, values: Array) -> Array:
         """The sums of w, wv, w², w²v and w²v² for per-row values v: a mean and its variance."""
-        values = values.astype(np.float64, copy=False).T
+        values = values.astype(np.float64, copy=False)
         weights = self.batch.weights
+        if self.groups:
+            if weights is None:
+                return self._added(None, 1, None, values, values**2)[[0, 1, 0, 1, 2], ..., 0]
+            weights = np.broadcast_to(weights, values.T.shape).T
+            values = values * weights
+            terms = (weights, values, weights**2, values * weights, values**2)
+            return self._added(None, 1, *terms)[..., 0]
+        values = values.T
         sums = np.empty((5, *values.shape[:-1]))
         if weights is None:
             sums[0] = sums[2] = values.shape[-1]
@@ -72,21 +81,31 @@ class Rows:
 
     def bins(self, confidence: Array, happened: Array, count: int) -> Array:
         """Per even bin and outcome, the sums of w, wp and w²: shape (3, ..., count, 2)."""
-        labels = width_of(confidence)
         codes = (confidence * count).astype(np.int32)
         codes -= codes == count  # a score of 1 belongs to the last bin
         codes *= 2
         codes += happened
         weights = self.batch.weights
-        if confidence.ndim == 2:
-            codes += np.arange(0, 2 * count * labels, 2 * count, dtype=np.int32)
-            weights = None if weights is None else np.tile(weights, labels)
-        codes, scores, size = codes.ravel("F"), confidence.ravel("F"), 2 * count * labels
         if weights is None:
-            sums = add_by_code(codes, size, None, scores)[[0, 1, 0]]
+            sums = self._added(codes, 2 * count, None, confidence)[[0, 1, 0]]
         else:
-            sums = add_by_code(codes, size, weights, weights * scores, np.square(weights))
-        return sums.reshape(3, *confidence.shape[1:], count, 2)
+            weights = np.broadcast_to(weights, codes.T.shape).T
+            sums = self._added(codes, 2 * count, weights, weights * confidence, weights**2)
+        return sums.reshape(*sums.shape[:-1], count, 2)
+
+    def _added(self, codes: Array | None, size: int, *terms: Array | None) -> Array:
+        """Each term (None counts rows) by group, label and code, for the axes that there are."""
+        like = terms[-1]
+        assert like is not None
+        axes = (*like.shape[1:], size)
+        codes = np.zeros(like.shape, np.int32) if codes is None else codes
+        if like.ndim == 2:
+            codes = codes + np.arange(0, prod(axes), size, dtype=np.int32)
+        if self.groups:
+            codes = (codes.T + self.groups.codes.astype(np.intp) * prod(axes)).T
+            axes = (self.groups.count, *axes)
+        flat = (None if term is None else term.ravel("F") for term in terms)
+        return add_by_code(codes.ravel("F"), prod(axes), *flat).reshape(len(terms), *axes)
 
 
 Tally: TypeAlias = Callable[[Rows], Array]
@@ -95,13 +114,15 @@ Tally: TypeAlias = Callable[[Rows], Array]
 Sums: TypeAlias = dict[str, Array]
 
 
-def sum_rows(batch: Batch, tallies: Mapping[str, Tally]) -> Sums:
+def sum_rows(batch: Batch, tallies: Mapping[str, Tally], groups: Grouping | None = None) -> Sums:
     def tally_block(block: slice) -> list[Array]:
-        rows = Rows(batch.take(block))
+        rows = Rows(batch.take(block), groups and groups._replace(codes=groups.codes[block]))
         return [tally(rows) for tally in tallies.values()]
 
-    width = width_of(batch.truth if batch.scores is None else batch.scores)
-    first, *rest = map_blocks(tally_block, len(batch.truth), min(width, 256))
+    width: float = min(width_of(batch.truth if batch.scores is None else batch.scores), 256)
+    if groups:  # a block must outweigh the tables that it fills
+        width = min(width, BLOCK_CELLS / (32 * groups.count))
+    first, *rest = map_blocks(tally_block, len(batch.truth), width)
     return {name: sum(parts, own) for name, own, *parts in zip(tallies, first, *rest, strict=True)}
 
 

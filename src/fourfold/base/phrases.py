@@ -1,0 +1,35 @@
+"""English text that remembers its template, so that a renderer can say it in another language."""
+
+from collections.abc import Sequence
+from typing import Any
+
+
+class Phrase(str):
+    template: str
+    values: dict[str, Any]
+    """What fills the template. Some may be phrases themselves."""
+
+
+def phrase(template: str, /, **values: Any) -> str:
+    """`template` must be a literal, so that it can be collected for translation."""
+    return _filled(template, values)
+
+
+def joined(parts: Sequence[str], between: str = " ") -> str:
+    """Phrases side by side; empty ones are left out."""
+    values = {f"part{at}": part for at, part in enumerate(parts) if part}
+    return _filled(between.join(f"{{{key}}}" for key in values), values)
+
+
+def quoted(labels: Sequence[object], most: int = 5) -> str:
+    """The first few of the user's labels."""
+    shown = ", ".join(map(repr, labels[:most]))
+    if len(labels) <= most:
+        return shown
+    return phrase("{shown} and {more:,} more", shown=shown, more=len(labels) - most)
+
+
+def _filled(template: str, values: dict[str, Any]) -> Phrase:
+    text = Phrase(template.format_map(values))
+    text.template, text.values = template, values
+    return text

@@ -1,0 +1,153 @@
+"""Turns a summary's values and intervals into `Estimate`s."""
+
+from functools import partial
+from math import isnan, nan
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fourfold.base.errors import InputError
+from fourfold.base.lazy import lazy
+from fourfold.base.phrases import phrase
+from fourfold.base.types import Array
+from fourfold.evaluation.estimate import NO_UNCERTAINTY, Estimate, Uncertainty
+from fourfold.formulas.catalogue import Measure, Metric
+from fourfold.formulas.plan import resolved
+from fourfold.formulas.scorecard import Scorecard
+from fourfold.inference.bounds import Bounds
+from fourfold.inference.influence import Sample
+from fourfold.inference.intervals import Intervals
+from fourfold.inputs.batch import Batch
+from fourfold.inputs.settings import Settings
+from fourfold.summaries.counts import Grouping
+from fourfold.summaries.summary import Summary
+
+if TYPE_CHECKING:
+    from fourfold.inference.resampled import ResampledIntervals
+
+
+class MetricError(KeyError, InputError):
+    """The report has no such metric."""
+
+    __str__ = InputError.__str__  # a KeyError would put the message in quotes
+
+
+class Estimator:
+    def __init__(
+        self,
+        summary: Summary,
+        settings: Settings,
+        rows: Batch | None = None,
+        groups: Grouping | None = None,
+    ) -> None:
+        self.card, self.settings, self.rows, self.groups = (
+            Scorecard(summary),
+            settings,
+            rows,
+            groups,
+        )
+
+    @lazy
+    def sample(self) -> Sample | None:
+        # A slice's own share of positives is drawn, even where the whole's is given.
+        stratified = bool(self.settings.prevalence) and not self.groups
+        return self.rows and Sample(self.rows, self.groups, stratified)
+
+    @lazy
+    def analytic(self) -> Intervals:
+        return Intervals(self.card, self.settings.confidence or 0.95, self.sample)
+
+    @lazy
+    def intervals(self) -> "Intervals | ResampledIntervals | None":
+        if not self.settings.confidence:
+            return None
+        if not self.settings.resamples or self.groups:
+            return self.analytic
+        from fourfold.inference.resampled import ResampledIntervals
+
+        return ResampledIntervals(self.analytic, self.settings)
+
+    def holds(self, measure: Measure) -> bool:
+        return self.card.holds(resolved(measure, self.card.task).metric)
+
+    def of(self, measure: Measure) -> Estimate:
+        if not self.holds(measure):
+            return self._unavailable(measure)
+        value = self.card.value(measure)
+        if isnan(value):
+            return Estimate(nan, reason=self.why_undefined(measure))
+        whole = measure.metric.is_count and self.is_whole(measure)
+        return Estimate(int(value) if whole else value, partial(self._uncertainty, measure, value))
+
+    def per_class(self, metric: Metric) -> list[Estimate]:
+        card = self.card
+        if not card.holds(metric):
+            return [self._unavailable(Measure(metric))] * len(card.support)
+        values = card.per_class(metric)
+        columns: list[Any] = [[None] * len(values)] * 5
+        if self.intervals:
+            bounds = self.intervals.per_class(metric)
+            columns[:4] = *around(values, bounds), [bounds.method] * len(values)
+        if card.summary.grid and metric.summary == "ranking":
+            errors = card.class_error_bounds(metric)
+            columns[4] = errors.tolist()
+            if self.intervals:
+                columns[:2] = around(values, _widened(bounds, errors, metric))[:2]
+        undefined = Estimate(nan, reason=metric.undefined)
+        listed = values.astype(np.int64 if self.is_whole(Measure(metric)) else np.float64).tolist()
+        return [
+            undefined if isnan(value) else Estimate(value, Uncertainty(*rest))
+            for value, *rest in zip(listed, *columns, strict=True)
+        ]
+
+    def is_whole(self, measure: Measure) -> bool:
+        counts_rows = measure.metric.is_count and measure.average in (None, "micro")
+        return counts_rows and self.card.counts.squares is None
+
+    def why_undefined(self, measure: Measure) -> str:
+        card = self.card
+        metric, average = resolved(measure, card.task)
+        if average in (None, "micro"):
+            return metric.undefined
+        if self.groups:
+            return phrase("for some class against the rest, {reason}", reason=metric.undefined)
+        undefined = np.isnan(card.per_class(metric)) & (card.support > 0)
+        if not undefined.any():
+            return phrase("no label has a positive row")
+        label = repr(card.summary.classes.labels[undefined.argmax()])
+        return phrase(
+            "for {label} against the rest, {reason}", label=label, reason=metric.undefined
+        )
+
+    def _uncertainty(self, measure: Measure, value: float) -> Uncertainty:
+        error = self.card.error_bound(measure)
+        if not self.intervals:
+            return NO_UNCERTAINTY._replace(error_bound=error)
+        bounds = self.intervals.of(measure)
+        low, high, se, method = _widened(bounds, error, measure.metric) if error else bounds
+        return Uncertainty(
+            min(value, float(low)), max(value, float(high)), float(se), method, error
+        )
+
+    def _unavailable(self, measure: Measure) -> Estimate:
+        reads = measure.metric.reads
+        if getattr(self.card.summary.has, reads):
+            raise MetricError(f"{measure.name} was not worked out here: name it in metrics.")
+        if reads == "predictions":
+            return Estimate(
+                nan, reason=phrase("the scores are not probabilities and no threshold is set")
+            )
+        return Estimate(nan, reason=phrase("the scores are not probabilities"))
+
+
+def around(values: Array, bounds: Bounds) -> list[Any]:
+    """The ends and standard errors as lists. Rounding never leaves a value outside its interval."""
+    return [
+        own.tolist()
+        for own in (np.fmin(bounds.low, values), np.fmax(bounds.high, values), bounds.se)
+    ]
+
+
+def _widened(bounds: Bounds, error: Any, metric: Metric) -> Bounds:
+    low, high = np.clip([bounds.low - error, bounds.high + error], *metric.bounds)
+    return bounds._replace(low=low, high=high)

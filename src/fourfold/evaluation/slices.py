@@ -1,0 +1,148 @@
+"""The same metrics for each group of rows. Groups are an axis of the summaries, not a loop."""
+
+from collections.abc import Mapping
+from math import nan
+from typing import Any
+
+import numpy as np
+
+from fourfold.base.errors import InputError
+from fourfold.base.lazy import lazy
+from fourfold.evaluation.estimate import NO_UNCERTAINTY, Estimate, Uncertainty, undefined_entry
+from fourfold.evaluation.estimator import Estimator, around
+from fourfold.formulas.catalogue import Measure, lookup
+from fourfold.formulas.plan import Plan
+from fourfold.inputs.batch import Batch
+from fourfold.inputs.factorize import code_type
+from fourfold.inputs.groups import Groups, Key
+from fourfold.inputs.settings import Settings
+from fourfold.summaries.counts import Grouping
+from fourfold.summaries.summary import summarize
+
+MAX_SLICES = 100_000
+MAX_SLICE_CLASSES = 5_000_000
+
+_RANKED_BY = ("balanced_accuracy", "f1_micro", "roc_auc", "roc_auc_macro")
+
+
+class Slice:
+    """The rows that share their values in the `by` columns."""
+
+    def __init__(self, slices: "Slices", position: int) -> None:
+        self._slices, self._position = slices, position
+        self.by: dict[str, Key] = slices.keys[position]
+        self.rows: int = slices.rows[position]
+
+    @lazy
+    def metrics(self) -> dict[str, Estimate]:
+        return {measure.name: self._estimate(measure) for measure in self._slices.measures}
+
+    def __getitem__(self, name: str) -> Estimate:
+        return self._estimate(lookup(name))
+
+    def __repr__(self) -> str:
+        return f"Slice(by={self.by!r}, rows={self.rows})"
+
+    def _estimate(self, measure: Measure) -> Estimate:
+        entry = self._slices.entries(measure)[self._position]
+        if entry["value"] is None:
+            return Estimate(nan, reason=self._slices.reason(measure))
+        uncertainty = Uncertainty(entry["low"], entry["high"], entry["se"], entry["method"])
+        return Estimate(entry["value"], uncertainty)
+
+
+class Slices:
+    def __init__(self, batch: Batch, plan: Plan, settings: Settings) -> None:
+        assert batch.by is not None
+        groups, self.keys = grouping_of(batch.by, len(batch.classes.labels))
+        self.estimator = Estimator(summarize(batch, plan.needs, groups), settings, batch, groups)
+        self.rows: list[int] = np.bincount(groups.codes).tolist()
+        self.measures = [measure for measure in plan.overall if self.estimator.holds(measure)]
+        judging = [own for own in self.measures if own.metric.better and not own.metric.is_count]
+        usual = (
+            [] if settings.metrics else [own for own in map(lookup, _RANKED_BY) if own in judging]
+        )
+        self.ranked_by = (*usual, *judging, *self.measures, None)[0]
+        self._entries: dict[Measure, list[dict[str, Any]]] = {}
+
+    @lazy
+    def order(self) -> list[int]:
+        """Weakest first; those with no value come last, and equals go by name."""
+        by_name = sorted(range(len(self.keys)), key=lambda at: _sortable(self.keys[at]))
+        if self.ranked_by is None:
+            return by_name
+        card, metric = self.estimator.card, self.ranked_by.metric
+        values = card.values(self.ranked_by)
+        if metric.name == "balanced_accuracy":  # a slice of one class can still be all wrong
+            values = card.values(lookup("recall_macro"))
+        values = values.round(12) * (-1 if metric.better == "lower" else 1)
+        return np.array(by_name)[values[by_name].argsort(kind="stable")].tolist()
+
+    def entries(self, measure: Measure) -> list[dict[str, Any]]:
+        if measure not in self._entries:
+            self._entries[measure] = self._new_entries(measure)
+        return self._entries[measure]
+
+    def reason(self, measure: Measure) -> str:
+        return self.estimator.why_undefined(measure)
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        names = [measure.name for measure in self.measures]
+        metrics = list(zip(*map(self._new_entries, self.measures), strict=True)) or [()] * len(
+            self.rows
+        )
+        return [
+            {
+                "by": dict(self.keys[at]),
+                "rows": self.rows[at],
+                "metrics": dict(zip(names, metrics[at], strict=True)),
+            }
+            for at in self.order
+        ]
+
+    def _new_entries(self, measure: Measure) -> list[dict[str, Any]]:
+        estimator = self.estimator
+        if not estimator.holds(measure):
+            raise KeyError(f"{measure.name} was not worked out for slices: name it in metrics.")
+        values = estimator.card.values(measure)
+        columns: list[Any] = [[None] * len(values)] * 3
+        method = NO_UNCERTAINTY.method
+        if estimator.intervals:
+            bounds = estimator.intervals.of(measure)
+            columns, method = around(values, bounds), bounds.method
+            if np.isinf(bounds.high).any():
+                columns[1] = [None if high == np.inf else high for high in columns[1]]
+        listed = values.astype(np.int64 if estimator.is_whole(measure) else np.float64).tolist()
+        entries = [
+            {"value": value, "low": low, "high": high, "se": se, "method": method}
+            for value, low, high, se in zip(listed, *columns, strict=True)
+        ]
+        undefined = undefined_entry(self.reason(measure))
+        for at in np.isnan(values).nonzero()[0].tolist():
+            entries[at] = dict(undefined)
+        return entries
+
+
+def grouping_of(by: Mapping[str, Groups], classes: int) -> tuple[Grouping, list[dict[str, Key]]]:
+    """A group for each combination that occurs, and its values."""
+    first, *others = by.values()
+    codes, combinations = first.codes, [(key,) for key in first.keys]
+    for column in others:
+        count = len(column.keys)
+        found, codes = np.unique(codes.astype(np.int64) * count + column.codes, return_inverse=True)
+        combinations = [
+            (*combinations[at // count], column.keys[at % count]) for at in found.tolist()
+        ]
+    count = len(combinations)
+    if count > MAX_SLICES or count * classes > MAX_SLICE_CLASSES:
+        raise InputError(
+            f"by makes {count:,} slices of {classes:,} classes; the limits are {MAX_SLICES:,} "
+            f"slices, and {MAX_SLICE_CLASSES:,} slices times classes. Is it a column of ids? "
+            "Those belong in cluster (--cluster)."
+        )
+    keys = [dict(zip(by, values, strict=True)) for values in combinations]
+    return Grouping(codes.astype(code_type(count), copy=False), count), keys
+
+
+def _sortable(by: Mapping[str, Key]) -> list[tuple[int, Any]]:
+    return [(2, 0) if key is None else (isinstance(key, str), key) for key in by.values()]

@@ -1,0 +1,61 @@
+"""An interval, and the score intervals that the methods are built from."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Bounds(NamedTuple):
+    """Numbers, or arrays with a value for each class or slice."""
+
+    low: Any
+    high: Any
+    se: Any
+    method: str
+
+    def at(self, position: int) -> "Bounds":
+        return Bounds(
+            self.low[..., position], self.high[..., position], self.se[..., position], self.method
+        )
+
+
+class Design(NamedTuple):
+    """How the rows' dependence changes an interval made for independent rows."""
+
+    variance: Any = 1.0
+    """The true variance over the independent one."""
+    stretch: Any = 1.0
+    """The same for the interval's squared width, which also allows for few clusters."""
+    suffix: str = ""
+
+
+INDEPENDENT = Design()
+
+
+@lru_cache(maxsize=64)
+def z_for(confidence: float) -> float:
+    from statistics import NormalDist
+
+    return -NormalDist().inv_cdf((1 - confidence) / 2)
+
+
+def wilson(share: Any, noise: Any) -> tuple[Any, Any]:
+    """Wilson's interval, where `noise` is z² over the number of rows."""
+    half = noise / 2
+    reach = np.sqrt(noise * share * (1 - share) + half * half)
+    # Written so that a share of 0 has a lower end of exactly 0, and likewise at 1.
+    rest = 1 - share
+    return share * share / (share + half + reach), 1 - rest * rest / (rest + half + reach)
+
+
+def poisson(mass: Any, noise: Any) -> tuple[Any, Any]:
+    """The score interval of a count, where `noise` is z² times the weight of one row."""
+    high = mass + noise / 2 + np.sqrt(noise * mass + noise * noise / 4)
+    return mass * mass / high, high
+
+
+def chi_squared_quantile(degrees: Any, z: float) -> Any:
+    """Wilson and Hilferty's approximation; SciPy would take longer to import than a report."""
+    spread = 2 / (9 * degrees)
+    return degrees * (1 - spread + z * np.sqrt(spread)) ** 3

@@ -1,0 +1,135 @@
+"""Intervals for any formula of the 2x2 table, from the formula itself.
+
+Each cell is treated as a count of its own. A formula that turns out to be a share of some cells
+gets Wilson's interval. For any other, each cell is moved to the ends of its own score interval,
+and the changes in the value are squared and added. With large counts that is the delta method;
+with small ones it stays lopsided as it should, and an empty cell still counts.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from fourfold.base.lazy import lazy
+from fourfold.base.types import Array
+from fourfold.formulas.catalogue import Metric
+from fourfold.inference.bounds import INDEPENDENT, Bounds, Design, poisson, wilson
+from fourfold.summaries.counts import Cells
+
+Function: TypeAlias = Callable[[Cells], Array]
+
+_STEP = 1e-5
+_SAME_TRUTH = [2, 3, 0, 1]  # tp with fn, and fp with tn
+
+
+class Table:
+    """Cells and their summed squared weights, with any leading axes."""
+
+    def __init__(self, cells: Cells, squares: Cells, z: float) -> None:
+        self.mass, self.squares, self.z = (
+            np.array(cells[:4], float),
+            np.array(squares[:4], float),
+            z,
+        )
+
+    @lazy
+    def unit(self) -> Array:
+        """The weight of a typical row in each cell; an empty cell borrows its true class's."""
+        unit = self.squares / self.mass
+        unit = np.where(self.mass > 0, unit, unit[_SAME_TRUTH])
+        return np.where(unit > 0, unit, self.squares.sum(axis=0) / self.mass.sum(axis=0))
+
+    def bounds(self, metric: Metric, design: Design = INDEPENDENT) -> Bounds:
+        """Of each table by itself."""
+        parts = share_parts(metric)
+        if parts is None:
+            return self.square_and_add(metric.formula, metric.bounds, design)
+        return self.wilson(*parts, metric.is_count, design)
+
+    def wilson(self, hits: list[int], misses: list[int], is_count: bool, design: Design) -> Bounds:
+        (a, a_squares, a_unit), (b, b_squares, b_unit) = self._added(hits), self._added(misses)
+        total = a + b
+        share = a / total
+        variance = (b * b * a_squares + a * a * b_squares) / total**2 / total**2
+        per_row = (share * b_unit + (1 - share) * a_unit) / total
+        low, high = wilson(share, self.z**2 * design.stretch * per_row)
+        se = np.sqrt(variance * design.variance)
+        if is_count:
+            low, high, se = low * total, high * total, se * total
+        return Bounds(low, high, se, "wilson" + design.suffix)
+
+    def square_and_add(
+        self, function: Function, limits: tuple[float, float], design: Design, pooled: bool = False
+    ) -> Bounds:
+        """`pooled` says that the last axis lists classes which all enter one value."""
+        ends = (
+            self._ends if design.stretch is INDEPENDENT.stretch else self._ends_for(design.stretch)
+        )
+        values = function(Cells(*ends))
+        value, changes = values[0], values[1:9] - values[0]
+        gradient = _gradient(values[9:], self.mass)
+        if is_ratio := limits[1] == np.inf and limits[0] == 0 and not pooled:
+            changes = np.where(value > 0, np.log(values[1:9] / value), changes)
+        changes = np.where(np.isnan(changes), 0, changes).reshape(2, 4, *value.shape)
+        down = np.square(np.minimum(changes.min(axis=0), 0)).sum(axis=0)
+        up = np.square(np.maximum(changes.max(axis=0), 0)).sum(axis=0)
+        variance = (gradient**2 * self.squares).sum(axis=0)
+        if pooled:
+            value, down, up, variance = value[..., 0], down.sum(-1), up.sum(-1), variance.sum(-1)
+        low, high = value - np.sqrt(down), value + np.sqrt(up)
+        if is_ratio:
+            low = np.where(value > 0, value / np.exp(np.sqrt(down)), low)
+            high = np.where(value > 0, value * np.exp(np.sqrt(up)), high)
+        low, high = np.maximum(low, limits[0]), np.minimum(high, limits[1])
+        return Bounds(low, high, np.sqrt(variance * design.variance), "delta" + design.suffix)
+
+    def gradient(self, function: Function) -> Array:
+        """How the value changes with each cell's mass; 0 for an empty cell."""
+        return _gradient(function(Cells(*self._ends[:, [0, *range(9, 17)]]))[1:], self.mass)
+
+    def _added(self, cells: list[int]) -> tuple[Any, Any, Any]:
+        if len(cells) == 1:
+            return self.mass[cells[0]], self.squares[cells[0]], self.unit[cells[0]]
+        mass, squares = self.mass[cells].sum(axis=0), self.squares[cells].sum(axis=0)
+        return mass, squares, np.where(mass > 0, squares / mass, self.unit[cells].max(axis=0))
+
+    @lazy
+    def _ends(self) -> Array:
+        return self._ends_for(1.0)
+
+    def _ends_for(self, stretch: Any) -> Array:
+        """(cell, variant, ...): the table itself, then each cell in turn at each of four values."""
+        mass = self.mass
+        moved = (
+            *poisson(mass, self.z**2 * stretch * self.unit),
+            mass * (1 - _STEP),
+            mass * (1 + _STEP),
+        )
+        variants = np.repeat(mass[:, None], 17, axis=1)
+        for cell in range(4):
+            variants[cell, 1 + cell :: 4] = [values[cell] for values in moved]
+        return variants
+
+
+def one_class_moved(values: Array) -> Array:
+    """A `pool` for variants: for each class, the sum in which only that class has moved."""
+    return values[0].sum(axis=-1, keepdims=True) + (values - values[0])
+
+
+@lru_cache(maxsize=256)
+def share_parts(metric: Metric) -> tuple[list[int], list[int]] | None:
+    """The cells that count for and against, if the formula is just their share or a count."""
+    probe = np.array([2.0, 3.0, 7.0, 19.0])
+    value = metric.formula(Cells(*probe))
+    slopes = metric.formula(Cells(*(probe + np.eye(4)).T)) - value
+    hits = (slopes > 1e-9).nonzero()[0].tolist()
+    misses = (slopes < (1e-9 if metric.is_count else -1e-9)).nonzero()[0].tolist()
+    share = probe[hits].sum() / (1 if metric.is_count else probe[hits + misses].sum())
+    return (hits, misses) if hits and misses and abs(share - value) < 1e-12 else None
+
+
+def _gradient(stepped: Array, mass: Array) -> Array:
+    slopes = (stepped[4:] - stepped[:4]) / (2 * _STEP * mass)
+    return np.where(np.isfinite(slopes), slopes, 0)

@@ -1,0 +1,53 @@
+"""Intervals for what is summed over rows: means, and calibration error."""
+
+from typing import Any
+
+import numpy as np
+
+from fourfold.base.types import Array
+from fourfold.formulas.catalogue import Metric
+from fourfold.inference.bounds import Bounds, Design, chi_squared_quantile, poisson, wilson
+
+
+def mean_variance(moments: Array) -> Any:
+    weight, total, squares, cross, total_squares = moments
+    mean = total / weight
+    variance = (total_squares - 2 * mean * cross + mean * mean * squares) / weight**2
+    return np.where(variance > 1e-14 * total_squares / weight**2, variance, 0)
+
+
+def mean_bounds(metric: Metric, moments: Array, z: float, design: Design) -> Bounds:
+    """A score interval: the variance is taken to shrink as the mean nears its limits."""
+    mean, variance = moments[1] / moments[0], mean_variance(moments)
+    one_row, noise = moments[2] / moments[0] ** 2, z * z * design.stretch
+    if metric.bounds[1] == 1:
+        low, high = wilson(
+            mean, noise * np.where(variance > 0, variance / (mean * (1 - mean)), one_row)
+        )
+    else:
+        low, high = poisson(mean, noise * np.where(variance > 0, variance / mean, one_row))
+    se = np.sqrt(variance * design.variance)
+    return Bounds(low, np.minimum(high, metric.bounds[1]), se, "delta" + design.suffix)
+
+
+def calibration_bounds(metric: Metric, bins: Array, z: float, design: Design) -> Bounds:
+    """The least and most error that the bins allow.
+
+    Noise alone makes ECE positive, so the lower end takes off all that a chi-squared test of the
+    bins cannot tell from noise. The same bias makes the usual upper end safe.
+    """
+    weight, squares = bins[0].sum(axis=-1), bins[2].sum(axis=-1)
+    used = weight > 0
+    promised, happened = bins[1].sum(axis=-1) / weight, bins[0][..., 1] / weight
+    # Each outcome's rows have their own typical weight, and the rate may be either of the two.
+    unit = np.where(bins[0] > 0, bins[2] / bins[0], (squares / weight)[..., None])
+    rate = np.clip(0.5, np.minimum(promised, happened), np.maximum(promised, happened))
+    mixed = rate * unit[..., 0] + (1 - rate) * unit[..., 1]
+    variances = np.where(used, weight * rate * (1 - rate) * mixed, 0)
+    se = np.sqrt(variances.sum(axis=-1)) / weight.sum(axis=-1)
+    value, stretch = metric.formula(bins), np.sqrt(design.stretch)
+    low = value - stretch * se * np.sqrt(chi_squared_quantile(used.sum(axis=-1), z))
+    one_row = squares.sum(axis=-1) / weight.sum(axis=-1) ** 2
+    high = value + stretch * z * np.hypot(se, z * one_row)
+    se = se * np.sqrt(design.variance)
+    return Bounds(np.maximum(low, 0), np.minimum(high, 1), se, "inverted-test" + design.suffix)

@@ -1,0 +1,17 @@
+"""Undoes the downsampling of negatives."""
+
+import numpy as np
+
+from fourfold.base.errors import InputError
+from fourfold.inputs.batch import Batch
+from fourfold.summaries.ranking import class_mass
+
+
+def at_prevalence(batch: Batch, prevalence: float) -> Batch:
+    """The rows with the negatives reweighted, so that positives make up that share."""
+    negatives, positives = class_mass(batch.truth, 2, batch.weights)
+    if not (negatives and positives):
+        raise InputError("prevalence needs rows of both classes.")
+    factors = np.array([positives / negatives * (1 - prevalence) / prevalence, 1])
+    weights = factors.take(batch.truth)
+    return batch._replace(weights=weights if batch.weights is None else weights * batch.weights)

@@ -1,0 +1,256 @@
+"""Checks one call's arguments and turns them into a `Batch`."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.base.blocks import by_column
+from fourfold.base.errors import InputError, RowError, UndecidedError, listing
+from fourfold.base.types import Array, Label
+from fourfold.inputs import classes as decide
+from fourfold.inputs.arguments import Arguments
+from fourfold.inputs.batch import Batch, Outputs
+from fourfold.inputs.classes import Classes
+from fourfold.inputs.columns import Column
+from fourfold.inputs.groups import read_clusters, read_groups
+from fourfold.inputs.labels import Labels, read_indicators, read_labels, same_kind
+from fourfold.inputs.names import column_order
+from fourfold.inputs.numbers import Range, as_floats, check_scores, read_top_score, rows_sum_to_one
+from fourfold.inputs.settings import Settings
+from fourfold.inputs.shapes import as_rows, counted_rows
+from fourfold.inputs.thresholds import thresholds_for
+
+
+class Stream(NamedTuple):
+    """What the batches before this one showed."""
+
+    seen: frozenset[Label] = frozenset()
+    more_to_come: bool = False
+
+
+_ONLY_BATCH = Stream()
+
+
+def read_batch(
+    arguments: Arguments, settings: Settings, stream: Stream = _ONLY_BATCH
+) -> Batch | None:
+    """Check the arguments. None if no row counts."""
+    return read_rows(*counted_rows(as_rows(arguments, settings), settings), settings, stream)
+
+
+def read_rows(
+    arguments: Arguments, kept: Array | None, settings: Settings, stream: Stream
+) -> Batch | None:
+    """Check what `counted_rows` gave."""
+    if not len(arguments.truth.values):
+        return None
+    try:
+        read = _from_indicators if arguments.truth.values.ndim == 2 else _from_labels
+        batch = read(arguments, settings, stream)
+        if arguments.cluster or arguments.by or arguments.top_score:
+            batch = _with_extras(batch, arguments)
+    except RowError as error:
+        raise error if kept is None else error.moved_to(int(kept[error.row])) from None
+    if settings.prevalence and batch.classes.task != "binary":
+        raise InputError(f"prevalence is for a binary task, and this one is {batch.classes.task}.")
+    return batch
+
+
+def _with_extras(batch: Batch, arguments: Arguments) -> Batch:
+    if arguments.top_score:
+        if batch.scores is not None or batch.classes.task == "multilabel":
+            raise InputError("top_score goes with one predicted label a row, in place of scores.")
+        has = batch.has._replace(top_probability=True)
+        batch = batch._replace(top_score=read_top_score(arguments.top_score), has=has)
+    return batch._replace(
+        cluster=arguments.cluster and read_clusters(arguments.cluster),
+        by={name: read_groups(own, "by") for name, own in arguments.by.items()}
+        if arguments.by
+        else None,
+    )
+
+
+def _from_labels(arguments: Arguments, settings: Settings, stream: Stream) -> Batch:
+    if settings.task == "multilabel":
+        raise InputError("A multilabel task needs the truth as a 0/1 matrix, a column a label.")
+    truth = read_labels(arguments.truth, "truth")
+    pred = arguments.pred and read_labels(arguments.pred, "pred")
+    seen = _labels_seen(truth, pred, settings, stream)
+    scores, score_range = None, Range.ANY
+    if arguments.scores is None:
+        classes = decide.for_predictions(seen, settings)
+    else:
+        if pred and settings.labels:
+            _check_within(pred, settings.labels, "pred")
+        scores, names = as_floats(arguments.scores, "scores"), arguments.scores.names
+        score_range = check_scores(scores)
+        if scores.ndim == 1:
+            classes = decide.for_one_score(seen, names[0] if names else None, settings)
+        else:
+            try:
+                classes, order = decide.for_score_columns(
+                    seen, scores.shape[1], names, settings, stream.more_to_come
+                )
+            except UndecidedError as error:
+                error.seen = seen
+                raise
+            if classes.task == "binary":
+                scores = _positive_score(scores, order or (0, 1), settings.logits)
+            else:
+                scores = _ordered(scores, order)
+                if score_range < Range.ANY and not rows_sum_to_one(scores):
+                    score_range = Range.ANY
+    return _batch(
+        classes,
+        _positions(truth, classes),
+        pred and _positions(pred, classes),
+        scores,
+        score_range,
+        arguments,
+        settings,
+        seen,
+    )
+
+
+def _from_indicators(arguments: Arguments, settings: Settings, stream: Stream) -> Batch:
+    truth = read_indicators(arguments.truth, "truth")
+    named = arguments.truth.names or (arguments.scores or arguments.pred or arguments.truth).names
+    labels: tuple[Label, ...] = settings.labels or named or tuple(range(truth.shape[1]))
+    if len(labels) != truth.shape[1]:
+        raise InputError(f"labels lists {len(labels)}, but truth has {truth.shape[1]} columns.")
+    truth = _ordered(truth, column_order(arguments.truth.names, labels))
+    pred, scores, score_range = None, None, Range.ANY
+    if arguments.pred and arguments.pred.values.ndim == 2:
+        order = column_order(arguments.pred.names, labels)
+        pred = _ordered(read_indicators(arguments.pred, "pred"), order)
+    if arguments.scores:
+        scores = as_floats(arguments.scores, "scores")
+        score_range = check_scores(scores)
+        scores = _ordered(scores, column_order(arguments.scores.names, labels))
+    single_pred = arguments.pred is not None and pred is None
+    if _is_one_hot(truth, scores, single_pred, settings):
+        one_label_a_row = arguments._replace(
+            truth=_hot_column(truth, labels, "truth"),
+            pred=arguments.pred if pred is None else _hot_column(pred, labels, "pred"),
+            scores=None if scores is None else Column(scores),
+        )
+        return _from_labels(one_label_a_row, settings._replace(labels=labels), stream)
+    if single_pred:
+        raise InputError("truth has a column for each label, so pred needs one for each too.")
+    if settings.positive not in (None, 1):
+        raise InputError("positive does not apply to a multilabel task: 1 marks a label.")
+    return _batch(
+        Classes("multilabel", labels),
+        by_column(truth),
+        None if pred is None else by_column(pred),
+        None if scores is None else by_column(scores),
+        score_range,
+        arguments,
+        settings,
+    )
+
+
+def _batch(
+    classes: Classes,
+    truth: Array,
+    pred: Array | None,
+    scores: Array | None,
+    score_range: Range,
+    arguments: Arguments,
+    settings: Settings,
+    seen: frozenset[Label] = frozenset(),
+) -> Batch:
+    logits = settings.logits
+    probabilities = logits or score_range < Range.ANY
+    threshold = thresholds_for(classes, pred is not None, probabilities, settings)
+    if logits and scores is None:
+        raise InputError("logits is set, but there are no scores. Pass them as scores (--score).")
+    weights = arguments.weights and arguments.weights.values
+    predicts = pred is not None or threshold is not None or classes.task == "multiclass"
+    has = Outputs(predicts, scores is not None, probabilities, probabilities, pred is not None)
+    in_unit_range = score_range is Range.UNIT and not logits
+    return Batch(classes, truth, pred, scores, weights, has, logits, threshold, in_unit_range, seen)
+
+
+def _labels_seen(
+    truth: Labels, pred: Labels | None, settings: Settings, stream: Stream
+) -> frozenset[Label]:
+    seen = frozenset(truth.label_of.values())
+    if settings.labels:
+        _check_within(truth, settings.labels, "truth")
+    if pred and not seen.issuperset(pred.label_of.values()):
+        seen = _united(seen, "truth has", pred.label_of.values(), "pred has")
+    if stream.seen:
+        return (
+            stream.seen
+            if seen <= stream.seen
+            else _united(stream.seen, "Earlier batches have", seen, "this one has")
+        )
+    return seen
+
+
+def _united(
+    labels: frozenset[Label], whose: str, others: Collection[Label], whose_else: str
+) -> frozenset[Label]:
+    if not same_kind(min(labels), min(others)):
+        raise InputError(
+            f"{whose} labels like {min(labels)!r} but {whose_else} labels like {min(others)!r}, "
+            "so they could never match. Convert one to the type of the other."
+        )
+    return labels.union(others)
+
+
+def _check_within(labels: Labels, declared: Sequence[Label], role: str) -> None:
+    if outside := set(labels.label_of.values()).difference(declared):
+        row = labels.first_row(outside)
+        found = f"the label {labels.label_of[labels.codes[row]]!r}"
+        advice = f"It is not among labels ({listing(declared)}): add it, or leave the row out."
+        raise RowError(role, row, found, advice)
+
+
+def _positions(labels: Labels, classes: Classes) -> Array:
+    positions = labels.positions_in(classes.labels)
+    return positions.view(bool) if classes.task == "binary" else positions
+
+
+def _ordered(matrix: Array, order: Sequence[int] | None) -> Array:
+    return matrix if order is None else matrix[:, order]
+
+
+def _positive_score(scores: Array, order: Sequence[int], logits: bool) -> Array:
+    negative, positive = scores[:, order[0]], scores[:, order[1]]
+    if not logits:
+        return positive
+    log_odds = np.zeros(len(scores))  # stays 0 for two equal infinities
+    return np.subtract(positive, negative, log_odds, where=positive != negative, dtype=np.float64)
+
+
+def _is_one_hot(truth: Array, scores: Array | None, single_pred: bool, settings: Settings) -> bool:
+    """Whether a 0/1 matrix is a multiclass truth, rather than a multilabel one."""
+    if settings.task is not None:
+        return settings.task != "multilabel"
+    if not _one_a_row(truth):
+        return False
+    if scores is None:
+        return single_pred
+    if not settings.logits and rows_sum_to_one(scores):
+        return True
+    raise UndecidedError(
+        "Every row of truth has exactly one 1, but the scores are not probabilities that sum to "
+        "1. Set task (--task) to 'multiclass' if the classes exclude each other, or else to "
+        "'multilabel'."
+    )
+
+
+def _one_a_row(indicators: Array) -> bool:
+    return np.count_nonzero(indicators) == len(indicators) and bool(indicators.any(axis=1).all())
+
+
+def _hot_column(indicators: Array, labels: Sequence[Label], role: str) -> Column:
+    if not _one_a_row(indicators):
+        marked = indicators.sum(axis=1)
+        row = int((marked != 1).argmax())
+        advice = "A multiclass task needs exactly one; for any number, set task to 'multilabel'."
+        raise RowError(role, row, f"{marked[row]} classes marked", advice)
+    return Column(indicators.argmax(axis=1), labels)

@@ -1,0 +1,1 @@
+"""Results become text, JSON, Markdown, CSV, plots and pages. Nothing here computes a metric."""

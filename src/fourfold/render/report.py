@@ -1,0 +1,244 @@
+"""What a report says, in the order that it matters: findings, the matrix, then the metrics."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import isnan
+from typing import Any
+
+from fourfold.base.phrases import joined, phrase
+from fourfold.evaluation.estimate import Estimate
+from fourfold.evaluation.report import Report
+from fourfold.evaluation.slices import Slice
+from fourfold.formulas.catalogue import lookup
+from fourfold.render.document import (
+    Document,
+    Heading,
+    Note,
+    Paragraph,
+    Table,
+    amount,
+    interval,
+    interval_heading,
+    number,
+)
+
+MOST_MATRIX_CLASSES = 12
+MOST_TABLE_ROWS = 25
+WEAKEST_SHOWN = 15
+# Unless metrics are asked for by name, only these show their averages and per-class values.
+HEADLINE = ("precision", "recall", "f1", "roc_auc", "average_precision")
+
+
+def report_document(report: Report) -> Document:
+    return [
+        Paragraph(opening(report)),
+        *findings_section(report),
+        *confusion_section(report),
+        *metrics_section(report),
+        *classes_section(report),
+        *slices_section(report),
+    ]
+
+
+def report_records(report: Report) -> Iterator[dict[str, Any]]:
+    scopes: list[tuple[str, Any, Mapping[str, Estimate]]] = [("overall", "", report.metrics)]
+    scopes += [("class", label, own.metrics) for label, own in report.classes.items()]
+    scopes += [("slice", slice_name(own.by), own.metrics) for own in report.slices]
+    for scope, name, metrics in scopes:
+        for metric, estimate in metrics.items():
+            yield {"scope": scope, "name": name, "metric": metric, **estimate.to_dict()}
+
+
+def opening(report: Report) -> str:
+    rows, count = report.rows, len(report.labels)
+    if report.task == "binary":
+        said = [phrase("Binary task, {rows:,} rows.", rows=rows)]
+    elif report.task == "multiclass":
+        said = [
+            phrase("Multiclass task, {rows:,} rows, {count:,} classes.", rows=rows, count=count)
+        ]
+    else:
+        said = [phrase("Multilabel task, {rows:,} rows, {count:,} labels.", rows=rows, count=count)]
+    if report.positive is not None:
+        support = {label: own.support for label, own in report.classes.items()}
+        share = support[report.positive] / sum(support.values())
+        label = repr(report.positive)
+        said.append(
+            phrase("The positive class is {label} ({share:.3g}%).", label=label, share=100 * share)
+        )
+    if isinstance(report.threshold, dict):
+        said.append(phrase("Each label has its own threshold."))
+    elif report.threshold is not None:
+        said.append(phrase("Threshold: {threshold}.", threshold=report.threshold))
+    if report.settings.prevalence:
+        said.append(phrase("Negatives are reweighted to that prevalence."))
+    if report.clusters:
+        said.append(phrase("Intervals allow for {count:,} clusters.", count=report.clusters))
+    return joined(said)
+
+
+def findings_section(report: Report) -> Document:
+    notes: Document = [Note(f"! {finding.code}", finding.message) for finding in report.findings]
+    return [Heading(phrase("Findings")), *(notes or [Paragraph(phrase("None."))])]
+
+
+def confusion_section(report: Report) -> Document:
+    labels, matrix = [str(label) for label in report.labels], report.confusion
+    heading = Heading(phrase("Confusion matrix"))
+    if report.task == "binary" and matrix is not None:
+        names = [
+            [phrase("true negatives"), phrase("false alarms (FP)")],
+            [phrase("misses (FN)"), phrase("true positives")],
+        ]
+        room = max(len(amount(cell)) for cell in matrix.ravel().tolist())
+        rows = [
+            [
+                phrase("truly {label}", label=label),
+                *(
+                    joined([amount(cell).rjust(room), name])
+                    for cell, name in zip(*row, strict=True)
+                ),
+            ]
+            for label, *row in zip(labels, matrix.tolist(), names, strict=True)
+        ]
+        header = ["", *(phrase("predicted {label}", label=label) for label in labels)]
+        return [heading, Table(header, rows, "<<<")]
+    section: Document = []
+    if report.task == "multiclass" and matrix is not None and len(labels) <= MOST_MATRIX_CLASSES:
+        rows = [
+            [label, *map(amount, row)] for label, row in zip(labels, matrix.tolist(), strict=True)
+        ]
+        header = [phrase("truth \\ predicted"), *labels]
+        section += [heading, Table(header, rows, "<" + ">" * len(labels))]
+    if len(labels) > 2 and (pairs := report.confused_pairs(5 if section else 10)):
+        header = [phrase("truth"), phrase("predicted"), phrase("rows")]
+        rows = [[str(truth), str(predicted), amount(mass)] for truth, predicted, mass in pairs]
+        section += [Heading(phrase("Most confused pairs")), Table(header, rows, "<<>")]
+    return section
+
+
+def shown_metrics(report: Report) -> dict[str, Estimate]:
+    if report.settings.metrics:
+        return report.metrics
+    measures = {name: lookup(name) for name in report.metrics}
+    return {
+        name: report.metrics[name]
+        for name, (metric, average) in measures.items()
+        if not metric.is_count and (not average or metric.name in HEADLINE)
+    }
+
+
+def metrics_section(report: Report) -> Document:
+    metrics, confidence = shown_metrics(report), report.settings.confidence
+    header = [phrase("metric"), phrase("value"), phrase("knowing nothing")]
+    rows = []
+    for name, estimate in metrics.items():
+        baseline = report.baseline(name)
+        rows.append([name, number(estimate.value), "" if isnan(baseline) else number(baseline)])
+        if confidence:
+            rows[-1].insert(2, interval(estimate))
+    if confidence:
+        header.insert(2, interval_heading(confidence))
+    section: Document = [Heading(phrase("Metrics")), Table(header, rows, "<>>>"[: len(header)])]
+    legend = phrase(
+        '"Knowing nothing" is a model that knows only how common each class is; where a metric '
+        "needs predictions, it makes as many of each as this one does, at random. For accuracy "
+        "it always names the largest class."
+    )
+    return [*section, Paragraph(legend), *_caveats(metrics)]
+
+
+def _caveats(metrics: Mapping[str, Estimate]) -> Document:
+    undefined: dict[str, list[str]] = {}
+    for name, estimate in metrics.items():
+        if estimate.reason:
+            undefined.setdefault(estimate.reason, []).append(name)
+    said = [
+        phrase("{names}: undefined, as {reason}.", names=", ".join(names), reason=reason)
+        for reason, names in undefined.items()
+    ]
+    if bounds := [own.error_bound for own in metrics.values() if own.error_bound is not None]:
+        said.append(
+            phrase(
+                "There were more distinct scores than max_scores, so ranking metrics are "
+                "approximate: each lies within {bound:.1e} of its exact value.",
+                bound=max(bounds) * 1.05,  # so that rounding cannot shrink it
+            )
+        )
+    return [Paragraph(text) for text in said]
+
+
+def classes_section(report: Report) -> Document:
+    if report.task == "binary":
+        return []
+    classes = list(report.classes.items())
+    names = [name for name in classes[0][1].metrics if report.settings.metrics or name in HEADLINE]
+    if not names:
+        return []
+    multilabel = report.task == "multilabel"
+    heading = phrase("Labels") if multilabel else phrase("Classes")
+    if len(classes) > MOST_TABLE_ROWS:
+        by = "f1" if "f1" in names else names[0]
+        sign = -1 if lookup(by).metric.better == "lower" else 1
+        classes.sort(
+            key=lambda pair: (
+                not pair[1].support or isnan(pair[1][by].value),
+                sign * pair[1][by].value,
+            )
+        )
+        heading = phrase(
+            "The {shown} weakest of {count:,}, by {metric}",
+            shown=WEAKEST_SHOWN,
+            count=len(classes),
+            metric=by,
+        )
+        classes = classes[:WEAKEST_SHOWN]
+    header = [phrase("label") if multilabel else phrase("class"), phrase("support")]
+    header += ["ap" if name == "average_precision" else name for name in names]
+    rows = [
+        [str(label), amount(own.support), *(number(own[name].value) for name in names)]
+        for label, own in classes
+    ]
+    return [Heading(heading), Table(header, rows, "<" + ">" * (len(header) - 1))]
+
+
+def slices_section(report: Report) -> Document:
+    slices = report.slices
+    if not slices or not report.slices_ranked_by:
+        return []
+    heading = phrase("Slices, weakest first by {metric}", metric=report.slices_ranked_by)
+    section: Document = [Heading(heading), slices_table(report, slices[:MOST_TABLE_ROWS])]
+    if len(slices) > MOST_TABLE_ROWS:
+        more = len(slices) - MOST_TABLE_ROWS
+        section.append(Paragraph(phrase("{more:,} more are in the JSON and CSV.", more=more)))
+    return section
+
+
+def slices_table(report: Report, slices: Sequence[Slice]) -> Table:
+    first, confidence = str(report.slices_ranked_by), report.settings.confidence
+    usual = ("accuracy", "precision", "recall", "f1_macro")
+    names = [
+        name
+        for name in (report.settings.metrics and report.metrics) or usual
+        if name in report.metrics and name != first
+    ]
+    header = [", ".join(slices[0].by), phrase("rows"), first]
+    header += [interval_heading(confidence)] if confidence else []
+    rows = [
+        [
+            joined([_group_name(value) for value in own.by.values()], ", "),
+            f"{own.rows:,}",
+            number(own[first].value),
+            *([interval(own[first])] if confidence else []),
+            *(number(own[name].value) for name in names),
+        ]
+        for own in slices
+    ]
+    return Table([*header, *names], rows, "<" + ">" * (len(rows[0]) - 1))
+
+
+def slice_name(by: Mapping[str, Any]) -> str:
+    return ", ".join(f"{column}={_group_name(value)}" for column, value in by.items())
+
+
+def _group_name(value: Any) -> str:
+    return phrase("(missing)") if value is None else str(value)

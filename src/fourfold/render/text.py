@@ -1,0 +1,72 @@
+"""A document as plain text that fits 80 columns."""
+
+from fourfold.render.document import Document, Heading, Note, Paragraph, Table
+from fourfold.render.terminal import WIDTH, clipped, printable, width, wrapped
+
+INDENT = GAP = "  "
+_NARROWEST = 6
+
+
+def as_text(document: Document) -> str:
+    lines: list[str] = []
+    previous = None
+    for block in document:
+        follows = isinstance(block, Note) or type(previous) is type(block) is Paragraph
+        if lines and not (isinstance(previous, Heading) or follows):
+            lines.append("")
+        match block:
+            case Heading(text) | Paragraph(text):
+                inside = isinstance(block, Paragraph) and any(line == "" for line in lines)
+                lines.append(wrapped(text, INDENT if inside else ""))
+            case Note(title, text):
+                lines += [wrapped(title, INDENT), wrapped(text, 2 * INDENT)]
+            case Table():
+                lines += _table(block)
+        previous = block
+    return "\n".join(line for at, line in enumerate(lines) if line or lines[at + 1 :])
+
+
+def fits(table: Table) -> bool:
+    return _total(_widths(table)) <= WIDTH
+
+
+def _table(table: Table) -> list[str]:
+    widths = _widths(table)
+    # Only names give way: a column of numbers keeps the width of its numbers.
+    floors = [
+        min(own, _NARROWEST)
+        if side == "<"
+        else max([_NARROWEST, *(width(row[at]) for row in table.rows)])
+        for at, (own, side) in enumerate(zip(widths, table.align, strict=True))
+    ]
+    while _total(widths) > WIDTH and (
+        loose := [at for at, own in enumerate(widths) if own > floors[at]]
+    ):
+        widths[max(loose, key=widths.__getitem__)] -= 1
+    if _total(widths) > WIDTH and len(widths) > 2:
+        half = len(widths) // 2 + len(widths) % 2
+        return [*_table(_columns(table, 1, half)), "", *_table(_columns(table, half, len(widths)))]
+    lines = []
+    for row in (table.header, *table.rows):
+        cells = []
+        for text, room, side in zip(row, widths, table.align, strict=True):
+            shown = clipped(printable(text), room)
+            padding = " " * (room - width(shown))
+            cells.append(shown + padding if side == "<" else padding + shown)
+        lines.append((INDENT + GAP.join(cells)).rstrip())
+    return lines
+
+
+def _columns(table: Table, start: int, stop: int) -> Table:
+    """Some columns, behind the first."""
+    header, *rows = ([row[0], *row[start:stop]] for row in (table.header, *table.rows))
+    return Table(header, rows, table.align[0] + table.align[start:stop])
+
+
+def _widths(table: Table) -> list[int]:
+    columns = zip(table.header, *table.rows, strict=True)
+    return [min(max(width(printable(cell)) for cell in column), WIDTH) for column in columns]
+
+
+def _total(widths: list[int]) -> int:
+    return len(INDENT) + sum(widths) + len(GAP) * (len(widths) - 1)

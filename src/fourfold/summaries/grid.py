@@ -1,0 +1,113 @@
+"""Bounds a ranking's memory: equal scores are pooled, and past a budget, near ones too.
+
+Grid `level` drops that many low bits of a float64 score, or of its distance from 1 if it lies
+between 0.5 and 1. Each grid refines the next, so the finest one that fits the budget depends only
+on the set of scores, not on how they arrived.
+"""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+import numpy as np
+
+from fourfold.base.blocks import map_rows, map_tasks
+from fourfold.base.types import Array
+from fourfold.summaries.ranking import Ranking
+
+DEFAULT_MAX_SCORES = 20_000_000
+COARSEST = 63
+# Once exactness is lost, a million cells keep the error near 1e-6 and merging cheap.
+MAX_CELLS_A_COLUMN = 1 << 20
+
+
+def bounded(
+    rankings: Sequence[Ranking], level: int, budget: int
+) -> tuple[tuple[Ranking, ...], int]:
+    """Rankings that are on grid `level` (0 is exact), and the grid that keeps them in budget."""
+    entries = sum(len(ranking.scores) for ranking in rankings)
+    if not level and entries <= budget:
+        return tuple(rankings), 0
+
+    def cells_at(level: int) -> int:
+        return sum(map_tasks(lambda ranking: _cells(ranking, level), rankings, entries))
+
+    if level or cells_at(0) > budget:
+        budget = min(budget, MAX_CELLS_A_COLUMN * len(rankings))
+        if not level or cells_at(level) > budget:
+            coarser = range(level + 1, COARSEST)
+            level += 1 + bisect_left(coarser, True, key=lambda own: cells_at(own) <= budget)
+            level = min(level, COARSEST)
+    return on_grid(rankings, level), level
+
+
+def on_grid(rankings: Sequence[Ranking], level: int) -> tuple[Ranking, ...]:
+    """One entry for each cell and class."""
+    entries = sum(len(ranking.scores) for ranking in rankings)
+    return tuple(map_tasks(lambda ranking: _pooled(ranking, level), rankings, entries))
+
+
+def _snapped(scores: Array, level: int) -> Array:
+    if not level:
+        return scores
+    mask = np.int64(-1 << level)
+
+    def truncated(values: Array) -> Array:
+        return (values.astype(np.float64).view(np.int64) & mask).view(np.float64)
+
+    # The scores are in order, so each side of 0.5 and 1 is one stretch.
+    half, one = scores.searchsorted(np.array([0.5, 1], scores.dtype), "right")
+    out = np.empty(len(scores))
+    map_rows(truncated, scores[:half], out[:half])
+    map_rows(lambda part: 1 - truncated(1 - part), scores[half:one], out[half:one])
+    map_rows(lambda part: np.maximum(truncated(part), 1), scores[one:], out[one:])
+    return out
+
+
+def _cell_starts(scores: Array) -> Array:
+    is_start = np.ones(len(scores), bool)
+    np.not_equal(scores[1:], scores[:-1], is_start[1:])
+    return is_start
+
+
+def _cells(ranking: Ranking, level: int) -> int:
+    """Distinct scores; in a multiclass task a score counts once for each true class."""
+    is_start = _cell_starts(_snapped(ranking.scores, level))
+    if ranking.classes.dtype == bool or is_start.all():
+        return int(np.count_nonzero(is_start))
+    return int(np.count_nonzero(_cell_starts(np.sort(_keys(is_start, ranking.classes)[0]))))
+
+
+def _keys(is_start: Array, classes: Array) -> tuple[Array, int]:
+    """A number for each entry that tells its cell and class, and the classes that it allows."""
+    size = int(classes.max()) + 1
+    keys = is_start.cumsum()
+    keys -= 1
+    keys *= size
+    keys += classes
+    return keys, size
+
+
+def _pooled(ranking: Ranking, level: int) -> Ranking:
+    scores = _snapped(ranking.scores, level)
+    is_start = _cell_starts(scores)
+    scores = scores[is_start] + 0.0  # -0.0 becomes 0.0
+    keys, size = _keys(is_start, ranking.classes)
+    if len(scores) * size <= 4 * len(keys):
+        rows = np.bincount(keys)
+        kept = used = rows.nonzero()[0]
+    else:
+        kept, keys, rows = np.unique(keys, return_inverse=True, return_counts=True)
+        used = np.arange(len(kept))
+    sums: list[Array] = [np.bincount(keys, own)[used] for own in _masses(ranking)]
+    sums = sums or [rows[used].astype(np.float64)]
+    cell, classes = np.divmod(kept, size)
+    return Ranking(scores[cell], classes.astype(ranking.classes.dtype), sums[0], sums[-1])
+
+
+def _masses(ranking: Ranking) -> list[Array]:
+    """What pooling adds up. Rows without weights need one array: a count is its own square sum."""
+    if ranking.weights is None:
+        return []
+    if ranking.squares is ranking.weights:
+        return [ranking.weights]
+    return [ranking.weights, ranking.squared_masses()]
