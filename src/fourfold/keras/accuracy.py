@@ -16,6 +16,7 @@ from fourfold.keras.base import (
 from fourfold.keras.batch import (
     Batch,
     as_floats,
+    is_number,
     lined_up,
     one_for_each_row,
     read_entries,
@@ -83,7 +84,7 @@ class _ClassAccuracy(_Accuracy):
         else:
             truth = lined_up(truth, scores, scores, "For class numbers, use the Sparse metric.")
             classes, known = ops.argmax(truth, -1), ops.sum(truth, -1) > 0
-        sound = known & ~ops.any(ops.isnan(scores), -1)
+        sound = known & ops.all(is_number(scores), -1)
         self._judge(classes, scores, sound, read_weights(sample_weight, y_pred, classes))
 
     def _judge(self, classes: Tensor, scores: Tensor, sound: Tensor, weights: Tensor) -> None:
@@ -168,6 +169,5 @@ class SparseTopKCategoricalAccuracy(_TopKAccuracy):
         ids = ops.convert_to_tensor(y_pred)[..., : self.k]
         truth = one_for_each_row(ops.convert_to_tensor(y_true, ids.dtype), ids)
         right = ops.any(ids == truth[..., None], -1)
-        # Only NaN differs from itself, and unlike `isnan` this takes ids of any type.
-        sound = ops.all(ids == ids, -1) & (truth == truth)
+        sound = ops.all(is_number(ids), -1) & is_number(truth)
         self._add(right, sound, read_weights(sample_weight, y_pred, right))

@@ -28,7 +28,7 @@ from fourfold.summaries.ranking import Steps
 
 # Keras asks for the result at every step, and that reads every bin of every label.
 _BINS, _LABEL_BINS = 8192, 2048
-_BLOCK = 16
+_BLOCK = 32
 
 
 @serializable

@@ -50,8 +50,8 @@ def read_entries(y_true: Any, y_pred: Any, sample_weight: Any, sparse: bool = Fa
         positive, zero = truth == 1, truth == 0
         # Either 0 or -1 may name the negative class; together they make three classes.
         has_zero = ops.any(zero if weights is None else zero & (weights > 0))
-        known = positive | zero | ((truth == -1) & ~has_zero)
-    return Batch(positive, scores, known & ~ops.isnan(scores), weights)
+        known = positive | (truth == ops.cast(has_zero, "float32") - 1)
+    return Batch(positive, scores, known & is_number(scores), weights)
 
 
 def read_weights(sample_weight: Any, y_pred: Any, entries: Tensor) -> Tensor | None:
@@ -84,6 +84,11 @@ def lined_up(truth: Tensor, like: Tensor, scores: Tensor, advice: str) -> Tensor
 def as_floats(values: Any) -> Tensor:
     """Always float32: narrower types would round the threshold, and class numbers."""
     return ops.cast(values if ops.is_tensor(values) else ops.convert_to_tensor(values), "float32")
+
+
+def is_number(values: Tensor) -> Tensor:
+    """Only NaN differs from itself. Unlike `~isnan`, this is one operation, for any type."""
+    return values == values
 
 
 def shape_of(values: Tensor) -> tuple[Any, ...]:
