@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fourfold.base.errors import InputError as InputError
+    from fourfold.base.errors import Unmet as Unmet
+    from fourfold.base.errors import Unreachable as Unreachable
     from fourfold.evaluation.accumulator import Accumulator as Accumulator
     from fourfold.evaluation.binary_accuracy import BinaryAccuracy as BinaryAccuracy
     from fourfold.evaluation.estimate import Estimate as Estimate
@@ -31,6 +33,8 @@ _HOMES = {
     "Options": "inputs.settings",
     "Report": "evaluation.report",
     "Slice": "evaluation.slices",
+    "Unmet": "base.errors",
+    "Unreachable": "base.errors",
     "evaluate": "evaluation.evaluate",
     "scorer": "metrics.scorer",
 }

@@ -30,6 +30,24 @@ class RowError(InputError):
         return RowError(self.role, row, self.found, self.advice, self.column)
 
 
+class Unmet(AssertionError):  # noqa: N818
+    """A result does not meet a requirement. `gates` holds those that failed."""
+
+    def __init__(self, message: str, gates: Collection[Any] = ()) -> None:
+        super().__init__(message)
+        self.gates = list(gates)
+
+
+class Unreachable(ValueError):  # noqa: N818
+    """No threshold meets the requirements. The message says what can be reached."""
+
+    def __init__(
+        self, message: str, best: float | None = None, more_rows: int | None = None
+    ) -> None:
+        super().__init__(message)
+        self.best, self.more_rows = best, more_rows
+
+
 def listing(values: Collection[object], most: int = 8) -> str:
     """Quote the first few values for a message."""
     shown = ", ".join(map(repr, islice(values, most)))

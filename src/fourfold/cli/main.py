@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from fourfold import __version__
-from fourfold.base.errors import InputError
-from fourfold.cli.output import fail
+from fourfold.base.errors import InputError, Unmet, Unreachable
+from fourfold.cli.output import fail, fall_short
 from fourfold.cli.report import report
 
 app = typer.Typer(
@@ -45,6 +45,8 @@ def run(arguments: list[str]) -> int:
         app(arguments, prog_name="fourfold")
     except SystemExit as done:
         return int(done.code or 0)
+    except (Unmet, Unreachable) as error:
+        return fall_short(error)
     except (InputError, OSError, MemoryError) as error:
         return fail(error, arguments)
     return 0

@@ -88,6 +88,16 @@ MaxScores = Annotated[
     ),
 ]
 
+Require = Annotated[
+    list[str] | None,
+    _option(
+        "--require",
+        "EXPR",
+        "A condition such as 'recall>=0.9' or 'precision.low>0.8'; exit with 1 if it cannot be "
+        "met. Repeatable.",
+    ),
+]
+
 Format = Annotated[
     Literal["text", "json", "markdown", "csv"], typer.Option(help="How to print the result.")
 ]

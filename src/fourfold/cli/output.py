@@ -8,15 +8,21 @@ from typing import Any
 
 from fourfold.base.errors import InputError
 
+NOT_MET = 1
 BAD_INPUT = 2
 
 
-def show(result: Any, format: str, notes: Sequence[str] = ()) -> None:
-    """Only the text format has the notes on standard output; the others are for programs."""
+def show(
+    result: Any, format: str, notes: Sequence[str] = (), require: Sequence[str] | None = None
+) -> None:
+    """Only the text format has the notes on standard output; the others are for programs.
+
+    If a requirement is not met, `Unmet` is raised once the result is printed.
+    """
     from fourfold.render.formats import render
     from fourfold.render.terminal import printable, wrapped
 
-    body = render(result, format)
+    body = render(result, format, result.gates(require) if require else ())
     if notes:
         note = "\n".join(wrapped(printable(note)) for note in notes)
         if format == "text":
@@ -24,6 +30,15 @@ def show(result: Any, format: str, notes: Sequence[str] = ()) -> None:
         else:
             print(note, file=sys.stderr)
     print(body.removesuffix("\n"), flush=True)
+    if require:
+        result.require(require)
+
+
+def fall_short(error: Exception) -> int:
+    from fourfold.render.terminal import printable
+
+    print(*map(printable, str(error).split("\n")), sep="\n", file=sys.stderr)
+    return NOT_MET
 
 
 def fail(error: Exception, arguments: Sequence[str]) -> int:

@@ -20,7 +20,9 @@ def reading(flags: Mapping[str, Any], **request: Any) -> Iterator["Reader"]:
     A flag counts if it is named as a field of `Request` or as an option of `evaluate`.
     """
     from fourfold.files.reader import open_reader
+    from fourfold.formulas.requirements import read_requirements
 
+    read_requirements(flags.get("require"))  # a slip is reported before a long read
     fields = {name: flags[name] for name in Request._fields if flags.get(name) is not None}
     if not fields.get("files"):
         if sys.stdin is None or sys.stdin.isatty():

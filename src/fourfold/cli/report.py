@@ -28,6 +28,7 @@ def report(
     sheet: options.Sheet = None,
     truth_sheet: options.TruthSheet = None,
     max_scores: options.MaxScores = None,
+    require: options.Require = None,
     format: options.Format = "text",
     save: options.Save = None,
 ) -> None:
@@ -42,4 +43,4 @@ def report(
     result = accumulator.result()
     if save:
         accumulator.save(save)
-    show(result, format, reader.notes())
+    show(result, format, reader.notes(), require)

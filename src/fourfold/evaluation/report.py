@@ -13,11 +13,13 @@ from fourfold.base.types import Array, Label, Task
 from fourfold.evaluation.estimate import Estimate
 from fourfold.evaluation.estimator import Estimator, MetricError
 from fourfold.evaluation.findings import Finding, findings_of
+from fourfold.evaluation.gates import position_of
 from fourfold.evaluation.result import Result
 from fourfold.evaluation.slices import Slice, Slices
 from fourfold.formulas.catalogue import Measure, lookup
 from fourfold.formulas.curves import Curve, calibration_curve, curve, curve_name
 from fourfold.formulas.plan import Plan, misfit, plan_for, situation_of
+from fourfold.formulas.requirements import Requirement
 from fourfold.inputs.batch import Batch
 from fourfold.inputs.settings import Settings
 from fourfold.summaries.summary import Summary
@@ -210,6 +212,18 @@ class Report(Result):
         import pandas as pd
 
         return pd.DataFrame(records, columns=list(schema))
+
+    def _estimates_for(self, requirement: Requirement) -> list[tuple[str, Estimate]]:
+        metric = requirement.measure.metric
+        if requirement.is_difference:
+            raise InputError(f"{requirement.text!r} is about two models, so it is for compare.")
+        if requirement.label is None:
+            return [("", self[requirement.measure.name])]
+        position = position_of(requirement, self.labels)
+        if self.task not in metric.per_class:
+            raise InputError(f"{metric.name} has no value for each class in a {self.task} task.")
+        self._measure(f"{metric.name}_macro")  # refuses a metric that these rows cannot give
+        return [("", self._estimator.per_class(metric)[position])]
 
     @lazy
     def _plan(self) -> Plan:

@@ -1,7 +1,34 @@
 """How every result shows itself. The renderers are imported only when they are called."""
 
+from collections.abc import Iterable
+from typing import Self
+
+from fourfold.base.errors import Unmet
+from fourfold.evaluation.estimate import Estimate
+from fourfold.evaluation.gates import Gate, gate
+from fourfold.formulas.requirements import Requirement, read_requirements
+
 
 class Result:
+    def require(self, *requirements: str | Iterable[str]) -> Self:
+        """Raise `Unmet` unless every requirement, such as "recall>=0.9", holds."""
+        if unmet := [own for own in self.gates(*requirements) if not own.met]:
+            lines = (f"{own.requirement} is not met: {own.message}" for own in unmet)
+            raise Unmet("\n".join(lines), unmet)
+        return self
+
+    def gates(self, *requirements: str | Iterable[str]) -> list[Gate]:
+        """How each requirement fares, without raising if one is not met."""
+        return [
+            gate(requirement, whose, estimate)
+            for requirement in read_requirements(requirements)
+            for whose, estimate in self._estimates_for(requirement)
+        ]
+
+    def _estimates_for(self, requirement: Requirement) -> list[tuple[str, Estimate]]:
+        """Each estimate that must meet it, and whose it is: a model's name, say, or ""."""
+        raise NotImplementedError
+
     def __repr__(self) -> str:
         return self.to_text()
 

@@ -1,0 +1,20 @@
+"""How each requirement fared."""
+
+from collections.abc import Sequence
+
+from fourfold.base.phrases import phrase
+from fourfold.evaluation.gates import Gate
+from fourfold.render.document import Document, Heading, Note
+
+
+def gates_section(gates: Sequence[Gate]) -> Document:
+    notes: Document = [
+        Note(
+            phrase("met: {requirement}", requirement=own.requirement)
+            if own.met
+            else phrase("NOT MET: {requirement}", requirement=own.requirement),
+            own.message,
+        )
+        for own in gates
+    ]
+    return [Heading(phrase("Requirements")), *notes] if notes else []
