@@ -39,7 +39,8 @@ def plan_for(names: tuple[str, ...] | None, situation: Situation) -> Plan:
             metric
             for metric in CATALOGUE.values()
             if situation.task in metric.tasks
-            and situation.classes >= metric.min_classes
+            # Rows of one class may be part of a stream that has more.
+            and max(situation.classes, 2) >= metric.min_classes
             and getattr(situation.has, metric.reads)
         ]
         overall = [one for metric in metrics for one in _usual_measures(metric, situation)]
