@@ -10,10 +10,7 @@ from fourfold.evaluation.intake import Intake
 from fourfold.evaluation.report import Report
 from fourfold.evaluation.state import State
 from fourfold.inputs.arguments import gather
-from fourfold.inputs.settings import Options, Settings, read_settings
-
-# These act on the result, so states that differ in them still merge.
-_RESULT_OPTIONS = ("confidence", "seed")
+from fourfold.inputs.settings import RESULT_OPTIONS, Options, Settings, read_settings
 
 
 class Accumulator:
@@ -49,9 +46,13 @@ class Accumulator:
         data: Any = None,
     ) -> None:
         """Add a batch, given as to `evaluate`. One that is refused changes nothing."""
-        bare = weights is top_score is by is cluster is data is None
-        if not (bare and self._intake.took_plain(truth, pred, scores)):
-            self._intake.add(gather(truth, pred, scores, weights, data, top_score, cluster, by))
+        intake = self._intake
+        if top_score is by is cluster is data is None and (
+            (weights is None and intake.took_plain(truth, pred, scores))
+            or intake.took_tensors(truth, pred, scores, weights)
+        ):
+            return
+        intake.add(gather(truth, pred, scores, weights, data, top_score, cluster, by))
 
     def result(self) -> Report:
         """The report on all rows so far. More may be added afterwards."""
@@ -94,7 +95,7 @@ class Accumulator:
     def _check_same_settings(self, other: Settings) -> None:
         for name, own, theirs in zip(Settings._fields, self.settings, other, strict=True):
             # The reprs, because `ignore` may be NaN.
-            if name not in _RESULT_OPTIONS and own != theirs and repr(own) != repr(theirs):
+            if name not in RESULT_OPTIONS and own != theirs and repr(own) != repr(theirs):
                 raise InputError(
                     f"These states cannot be merged: their settings differ. One has "
                     f"{name}={own!r}, and the other {name}={theirs!r}."

@@ -6,10 +6,11 @@ from fourfold.base.errors import InputError
 from fourfold.evaluation.report import Report
 from fourfold.formulas.plan import plan_for, situation_of
 from fourfold.inference.prevalence import at_prevalence
-from fourfold.inputs.arguments import gather
+from fourfold.inputs.arguments import Arguments, gather
 from fourfold.inputs.batch import Batch
-from fourfold.inputs.reading import read_batch
+from fourfold.inputs.reading import Stream, read_batch
 from fourfold.inputs.settings import Options, Settings, read_settings
+from fourfold.inputs.tensors import device_rows
 from fourfold.summaries.summary import Summary, summarize
 
 NO_ROWS = "There are no rows to evaluate: none was given, or none counts."
@@ -44,12 +45,18 @@ def evaluate(
         cluster: The id of the unit, such as a patient, that rows are independent across.
         data: A dataframe whose columns the arguments above may name.
         **options: `task`, `positive`, `labels`, `ignore`, `threshold`, `logits`, `metrics`,
-            `prevalence`, `confidence`, `resamples` and `seed`; see `fourfold.Options`.
+            `logit_threshold`, `prevalence`, `confidence`, `resamples` and `seed`; see
+            `fourfold.Options`.
 
     Raises:
         InputError: The input is faulty, or could be read in two ways.
     """
     settings = read_settings(options)
+    if top_score is by is cluster is data is None:
+        tensors = device_rows(truth, pred, scores, weights, settings)
+        if tensors and (summary := device_summary(tensors, settings, Stream())):
+            bound = settings.max_scores
+            return Report(summary.within(bound) if bound else summary, settings)
     arguments = gather(truth, pred, scores, weights, data, top_score, cluster, by)
     batch = read_batch(arguments, settings)
     if batch is None:
@@ -69,6 +76,20 @@ def report_on(content: Batch | Summary, settings: Settings, borrowed: bool = Fal
     if not wants_rows(content, settings):
         return Report(summary, settings)
     return Report(summary, settings, content.owned() if borrowed else content)
+
+
+def device_summary(tensors: Arguments, settings: Settings, stream: Stream) -> Summary | None:
+    """Reduce tensors on their device. None if they must go through the host."""
+    from fourfold.inputs.device import read_on_device
+    from fourfold.summaries.device import can_summarize, summarize_on_device
+
+    batch = read_on_device(tensors, settings, stream)
+    if batch is None or wants_rows(batch, settings):
+        return None
+    needs = plan_for(settings.metrics, situation_of(batch)).needs
+    if not can_summarize(batch, needs):
+        return None
+    return summarize_on_device(batch, needs, deferred=not stream.more_to_come)
 
 
 def options_needing_rows(batch: Batch, settings: Settings) -> str | None:

@@ -7,7 +7,8 @@ import numpy as np
 
 from fourfold.base.blocks import width_of
 from fourfold.base.errors import InputError, UndecidedError
-from fourfold.evaluation.evaluate import options_needing_rows
+from fourfold.evaluation.device import DeviceQueue
+from fourfold.evaluation.evaluate import device_summary, options_needing_rows
 from fourfold.evaluation.state import State, check_alike
 from fourfold.formulas.plan import plan_for, situation_of
 from fourfold.inputs.arguments import Arguments, stacked
@@ -16,6 +17,7 @@ from fourfold.inputs.plain import PlainBuffer
 from fourfold.inputs.reading import Stream, read_rows
 from fourfold.inputs.settings import Settings
 from fourfold.inputs.shapes import as_rows, counted_rows
+from fourfold.inputs.tensors import device_rows, on_host
 
 GATHERED_CELLS = 1 << 20
 MOST_WAITING = 4096
@@ -33,15 +35,19 @@ class Intake:
         self._has_tokens = False
         self._undecided = False
         self._plain: PlainBuffer | None = None
+        self._device = DeviceQueue()
 
     def copy(self) -> "Intake":
+        self._device.flush(self._add_tensors)
         self._drain_plain()
         twin = copy(self)
         twin.state, twin._waiting, twin._plain = self.state.copy(), list(self._waiting), None
+        twin._device = DeviceQueue()
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
         """What is sent to another process is reduced first."""
+        self._device.flush(self._add_tensors)
         if not self._undecided:
             self._flush()
         return {**vars(self), "_plain": None}
@@ -59,6 +65,13 @@ class Intake:
         if plain.is_full:
             self._flush()
         return plain.took(truth, pred, scores)
+
+    def took_tensors(self, truth: Any, pred: Any, scores: Any, weights: Any) -> bool:
+        """The way in for a batch on a GPU, whose values are checked only when it is reduced."""
+        tensors = device_rows(truth, pred, scores, weights, self.state.settings)
+        if tensors:
+            self._device.put(tensors, self._add_tensors)
+        return tensors is not None
 
     def add(self, given: Arguments) -> None:
         settings = self._settings()
@@ -107,9 +120,20 @@ class Intake:
 
     def settled(self) -> State:
         """The state with every batch in it. An open question is decided for this answer only."""
+        self._device.flush(self._add_tensors)
         intake = self.copy() if self._undecided else self
         intake._flush()
         return intake.state
+
+    def _add_tensors(self, tensors: Arguments) -> None:
+        stream = Stream(self._seen, more_to_come=True)
+        summary = None if self._undecided else device_summary(tensors, self._settings(), stream)
+        if summary is None:
+            self.add(on_host(tensors))
+            return
+        self._flush()
+        self.state.add(summary)
+        self._seen = summary.seen
 
     def _settings(self, like: Batch | None = None) -> Settings:
         """Once rows have been multilabel, a batch that happens to be one-hot is too."""

@@ -1,15 +1,18 @@
 """What scores imply: predictions, probabilities, and each class's log-odds."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from fourfold.base.blocks import map_rows
 from fourfold.base.types import Array
 from fourfold.inputs.batch import Batch
+from fourfold.inputs.logit_threshold import FromLogit
+from fourfold.inputs.thresholds import Thresholds
 
 # Far beyond any real logit, yet the difference of two stays finite.
-_HUGE = 1e300
+HUGE_LOGIT = 1e300
 
 
 def predictions(batch: Batch) -> Array | None:
@@ -21,15 +24,22 @@ def predictions(batch: Batch) -> Array | None:
         return map_rows(lambda part: part.argmax(axis=1), scores, np.empty_like(batch.truth))
     if threshold is None:
         return None
-    cuts = [threshold] if isinstance(threshold, float) else threshold
-    with np.errstate(over="ignore"):
-        cut = np.array([logit(own) for own in cuts] if batch.logits else cuts, scores.dtype)
+    cut = cuts_of(threshold, batch.logits, scores.dtype)
     if scores.ndim == 2:
         return scores > cut
     return map_rows(cut[0].__lt__, scores, np.empty(len(scores), bool))
 
 
+def cuts_of(threshold: Thresholds, logits: bool, kind: np.dtype[Any]) -> Array:
+    """The thresholds on the scale of the scores, and in their precision."""
+    cuts = [threshold] if isinstance(threshold, float) else threshold
+    with np.errstate(over="ignore"):
+        return np.array([logit(own) for own in cuts] if logits else cuts, kind)
+
+
 def logit(probability: float) -> float:
+    if isinstance(probability, FromLogit):
+        return probability.logit
     if 0 < probability < 1:
         return math.log(probability / (1 - probability))
     return math.inf if probability else -math.inf
@@ -71,4 +81,4 @@ def log_odds(logits: Array) -> Array:
 def _finite(logits: Array) -> Array:
     # Always row by row in memory, so that equal rows are summed alike and stay tied.
     z = logits.astype(np.float64, order="C")
-    return np.clip(z, -_HUGE, _HUGE, out=z)
+    return np.clip(z, -HUGE_LOGIT, HUGE_LOGIT, out=z)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from math import prod
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -19,6 +19,9 @@ class Rows:
 
     Values come one a row, or for a multilabel task as (rows, labels).
     """
+
+    xp: Any = np
+    """The array library. A formula that takes its functions from here also runs on a GPU."""
 
     def __init__(self, batch: Batch, groups: Grouping | None = None) -> None:
         self.batch, self.groups = batch, groups
@@ -54,7 +57,11 @@ class Rows:
         return above, level
 
     def of_true_class(self, matrix: Array) -> Array:
-        return matrix[np.arange(len(matrix)), self.truth]
+        return self.picked(matrix, self.truth)
+
+    def picked(self, matrix: Array, columns: Array) -> Array:
+        """One column of each row."""
+        return matrix[np.arange(len(matrix)), columns]
 
     def moments(self, values: Array) -> Array:
         """The sums of w, wv, w², w²v and w²v² for per-row values v: a mean and its variance."""
