@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from fourfold.base.errors import Unreachable as Unreachable
     from fourfold.evaluation.accumulator import Accumulator as Accumulator
     from fourfold.evaluation.binary_accuracy import BinaryAccuracy as BinaryAccuracy
+    from fourfold.evaluation.choice import Choice as Choice
+    from fourfold.evaluation.choose import choose_threshold as choose_threshold
     from fourfold.evaluation.estimate import Estimate as Estimate
     from fourfold.evaluation.evaluate import evaluate as evaluate
     from fourfold.evaluation.findings import Finding as Finding
@@ -25,6 +27,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Accumulator": "evaluation.accumulator",
     "BinaryAccuracy": "evaluation.binary_accuracy",
+    "Choice": "evaluation.choice",
     "ClassReport": "evaluation.report",
     "Curve": "formulas.curves",
     "Estimate": "evaluation.estimate",
@@ -35,6 +38,7 @@ _HOMES = {
     "Slice": "evaluation.slices",
     "Unmet": "base.errors",
     "Unreachable": "base.errors",
+    "choose_threshold": "evaluation.choose",
     "evaluate": "evaluation.evaluate",
     "scorer": "metrics.scorer",
 }

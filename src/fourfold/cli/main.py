@@ -1,5 +1,6 @@
 """The `fourfold` command."""
 
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -8,8 +9,10 @@ import typer
 
 from fourfold import __version__
 from fourfold.base.errors import InputError, Unmet, Unreachable
+from fourfold.cli.explain import explain
 from fourfold.cli.output import fail, fall_short
 from fourfold.cli.report import report
+from fourfold.cli.threshold import threshold
 
 app = typer.Typer(
     add_completion=False,
@@ -19,6 +22,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(report)
+app.command()(threshold)
+app.command()(explain)
 
 
 def _show_version(asked: bool) -> None:
@@ -57,4 +62,9 @@ def main() -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    # The collector would spend longer on the libraries' objects, at start and at exit, than
+    # reading a small file takes.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

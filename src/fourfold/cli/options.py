@@ -76,6 +76,10 @@ Threshold = Annotated[
         "A row is positive if its score is above T (default 0.5). Repeat NAME=T for one each.",
     ),
 ]
+LogitThreshold = Annotated[
+    list[str] | None,
+    _option("--logit-threshold", "Z", "The scores are logits, and this is the threshold on them."),
+]
 Logits = Annotated[bool, typer.Option("--logits", help="The scores are logits.")]
 Metrics = Annotated[list[str] | None, _option("--metrics", "A,B,...", "Only these metrics.")]
 MaxScores = Annotated[
@@ -87,6 +91,18 @@ MaxScores = Annotated[
         "carry an error bound.",
     ),
 ]
+Cluster = Annotated[
+    str | None,
+    _option("--cluster", "COLUMN", "The unit, such as a patient, that has several rows."),
+]
+Prevalence = Annotated[
+    float | None,
+    _option("--prevalence", "P", "The real share of positives, if negatives were downsampled."),
+]
+Confidence = Annotated[
+    float | None, _option("--confidence", "LEVEL", "The level of the intervals (default 0.95).")
+]
+Seed = Annotated[int | None, _option("--seed", "N", "Seeds any resampling (default 0).")]
 
 Require = Annotated[
     list[str] | None,
@@ -101,4 +117,21 @@ Require = Annotated[
 Format = Annotated[
     Literal["text", "json", "markdown", "csv"], typer.Option(help="How to print the result.")
 ]
+
+
+def _known_language(code: str) -> str:
+    if code != "en":  # refused before a long read
+        from fourfold.render.language import language
+
+        language(code)
+    return code
+
+
+Lang = Annotated[
+    str,
+    typer.Option(
+        metavar="en|ar", callback=_known_language, help="The language: English or Arabic."
+    ),
+]
+Html = Annotated[Path | None, _option("--html", "FILE", "Also write a page to send to someone.")]
 Save = Annotated[Path | None, _option("--save", "FILE", "Save the state, for 'fourfold merge'.")]

@@ -46,8 +46,8 @@ def evaluation_options(flags: Mapping[str, Any]) -> dict[str, Any]:
         options["metrics"] = listed(options["metrics"])
         for name in options["metrics"]:
             lookup(name)  # a slip is reported before a long read
-    if "threshold" in options:
-        options["threshold"] = _thresholds(options["threshold"])
+    for name in options.keys() & {"threshold", "logit_threshold"}:
+        options[name] = _thresholds(options[name])
     return options
 
 

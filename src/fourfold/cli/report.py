@@ -21,6 +21,7 @@ def report(
     ignore: options.Ignore = None,
     threshold: options.Threshold = None,
     logits: options.Logits = False,
+    logit_threshold: options.LogitThreshold = None,
     metrics: options.Metrics = None,
     missing: options.Missing = "error",
     label_case: options.LabelCase = "error",
@@ -30,6 +31,7 @@ def report(
     max_scores: options.MaxScores = None,
     require: options.Require = None,
     format: options.Format = "text",
+    lang: options.Lang = "en",
     save: options.Save = None,
 ) -> None:
     """Evaluate a file of predictions.
@@ -43,4 +45,4 @@ def report(
     result = accumulator.result()
     if save:
         accumulator.save(save)
-    show(result, format, reader.notes(), require)
+    show(result, format, reader.notes(), require, lang)

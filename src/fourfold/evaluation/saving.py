@@ -16,6 +16,7 @@ from fourfold.inputs.batch import ARRAYS, Batch, Outputs
 from fourfold.inputs.classes import Classes
 from fourfold.inputs.groups import Groups
 from fourfold.inputs.settings import Settings, read_settings
+from fourfold.inputs.thresholds import thresholds_for
 from fourfold.summaries.counts import Counts
 from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.summary import Summary
@@ -23,13 +24,17 @@ from fourfold.summaries.summary import Summary
 FORMAT_VERSION = 1
 HEADER = "fourfold.json"
 
+_THRESHOLDS = ("threshold", "logit_threshold")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError)
 
 
 def save(settings: Settings, content: Batch | Summary | None, path: str | os.PathLike[str]) -> None:
     header: dict[str, Any] = {"format_version": FORMAT_VERSION, "settings": settings._asdict()}
-    if isinstance(settings.threshold, dict):  # JSON would turn the keys into text
-        header["settings"]["threshold"] = {"by_label": list(settings.threshold.items())}
+    if settings.logit_threshold is not None:
+        header["settings"]["threshold"] = None  # it follows from the logit
+    for name in _THRESHOLDS:
+        if isinstance(given := header["settings"][name], dict):  # JSON would make the keys text
+            header["settings"][name] = {"by_label": list(given.items())}
     arrays = dict(_arrays(content)) if content else {}
     if content is not None:
         header["content"] = {**_described(content), "members": [f"{name}.npy" for name in arrays]}
@@ -109,8 +114,9 @@ def _arrays(content: Batch | Summary) -> Iterator[tuple[str, Array]]:
 
 def _restored(header: Any, archive: zipfile.ZipFile) -> tuple[Settings, Batch | Summary | None]:
     options = header["settings"]
-    if isinstance(options["threshold"], dict):
-        options["threshold"] = dict(options["threshold"]["by_label"])
+    for name in _THRESHOLDS:
+        if isinstance(options.get(name), dict):
+            options[name] = dict(options[name]["by_label"])
     settings = read_settings(options)
     if "content" not in header:
         return settings, None
@@ -133,6 +139,8 @@ def _restored(header: Any, archive: zipfile.ZipFile) -> tuple[Settings, Batch | 
         "threshold": tuple(threshold) if isinstance(threshold, list) else threshold,
         "seen": frozenset(said["seen"]),
     }
+    if settings.logit_threshold is not None:
+        shared["threshold"] = thresholds_for(shared["classes"], False, True, settings)
     if members != {HEADER, *said["members"]}:
         raise ValueError("arrays are missing")
     if said["kind"] == "rows":

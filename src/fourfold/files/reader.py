@@ -11,15 +11,13 @@ from fourfold.files.formats import format_of, open_table
 from fourfold.files.groups import Grouper, Rows, Typing
 from fourfold.files.joins import Aligned, find_keys, joined
 from fourfold.files.notes import notes_on
+from fourfold.files.pile import Pile
 from fourfold.files.request import Request
 from fourfold.files.roles import assign_roles
 from fourfold.files.selection import select_one
-from fourfold.files.sieve import Piece, Sieve
+from fourfold.files.sieve import Sieve
 from fourfold.files.sources import Source, find_sources
 from fourfold.files.table import Chunk, Table
-
-# About 14 million rows of a label and a score. A smaller input is evaluated in one piece.
-GROUP_BYTES = 1 << 27
 
 
 @contextmanager
@@ -53,7 +51,7 @@ class Reader:
         truth_table = truth_source and self._open(truth_source, truth_sheet)
         self._tables = [*tables, truth_table] if truth_table else tables
         self._keys = find_keys(self._tables, request.on)
-        cut_scores = options.get("threshold") is not None
+        cut_scores = any(options.get(own) is not None for own in ("threshold", "logit_threshold"))
         self._roles = assign_roles(request, tables, truth_table, self._keys, cut_scores)
         self._sieve = Sieve(self._roles, request.missing, options.get("ignore"))
         self._grouper = Grouper(self._sieve, options, request.label_case)
@@ -62,7 +60,7 @@ class Reader:
         """Stream every row through an accumulator, in bounded memory."""
         while True:
             accumulator, first = None, None
-            for rows, typing in self._groups(GROUP_BYTES):
+            for rows, typing in self._groups(bounded=True):
                 if accumulator is None:
                     accumulator, first = Accumulator(**rows.options), typing
                 elif typing != first:
@@ -76,13 +74,14 @@ class Reader:
 
     def whole(self) -> Rows:
         """Every row at once."""
-        ((rows, _),) = self._groups(float("inf"))
+        ((rows, _),) = self._groups(bounded=False)
         return rows
 
     def notes(self) -> list[str]:
         """Sentences on what was read and what was left out. Call it after reading."""
+        counts, odd_labels = self._sieve.counts, self._grouper.words_among_numbers()
         return notes_on(
-            self._tables, len(self._shards), self._keys, self._roles, self._sieve.counts
+            self._tables, len(self._shards), self._keys, self._roles, counts, odd_labels
         )
 
     def _truth_source(self, sources: Sequence[Source]) -> Source | None:
@@ -111,19 +110,17 @@ class Reader:
             raise _no_rows(table)
         return table
 
-    def _groups(self, most_bytes: float) -> Iterator[tuple[Rows, Typing]]:
+    def _groups(self, bounded: bool) -> Iterator[tuple[Rows, Typing]]:
         self._sieve.counts.clear()
-        pieces: list[Piece] = []
-        held = 0
+        pile = Pile()
         for piece in filter(None, map(self._sieve, self._aligned())):
-            if held >= most_bytes:
-                held = 0
-                yield self._grouper(pieces)
-            pieces.append(piece)
-            held += sum(values.nbytes for values in piece.arrays.values())
-        if not pieces:
+            if bounded and pile.is_full():
+                yield self._grouper(pile)
+                pile = Pile()
+            pile.add(piece)
+        if not pile.rows:
             raise self._none_counts()
-        yield self._grouper(pieces)
+        yield self._grouper(pile)
 
     def _aligned(self) -> Iterator[Aligned]:
         main, *others = self._tables

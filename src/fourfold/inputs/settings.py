@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias, TypedDict
 from fourfold.base.errors import InputError, listing, suggestion
 from fourfold.base.types import TASKS, Label, Task
 from fourfold.inputs.labels import as_label, same_kind
+from fourfold.inputs.logit_threshold import from_logits
 
 MAX_RESAMPLES = 1_000_000
 
@@ -23,6 +24,7 @@ class Options(TypedDict, total=False):
     ignore: Label | float | None
     threshold: float | Iterable[float] | Mapping[Any, float] | None
     logits: bool
+    logit_threshold: float | Iterable[float] | Mapping[Any, float] | None
     metrics: str | Iterable[str] | None
     prevalence: float | None
     max_scores: int | None
@@ -46,6 +48,11 @@ class Settings(NamedTuple):
     confidence: float | None = 0.95
     resamples: int | None = None
     seed: int = 0
+    logit_threshold: Threshold | None = None
+
+
+# These act on the result, so states that differ in them still merge.
+RESULT_OPTIONS = ("confidence", "seed")
 
 
 def read_settings(options: Mapping[str, Any]) -> Settings:
@@ -57,6 +64,10 @@ def read_settings(options: Mapping[str, Any]) -> Settings:
             checked[name] = _CHECKS[name](value)
         elif name == "confidence":
             checked[name] = None
+    if "logit_threshold" in checked:
+        if "threshold" in checked:
+            raise InputError("Give threshold or logit_threshold, not both.")
+        checked |= {"threshold": from_logits(checked["logit_threshold"]), "logits": True}
     return Settings(**checked)
 
 
@@ -144,6 +155,7 @@ _CHECKS: dict[str, Any] = {
     "ignore": _ignore,
     "threshold": _threshold,
     "logits": _logits,
+    "logit_threshold": _threshold,
     "metrics": _metrics,
     "prevalence": partial(_share, "prevalence"),
     "max_scores": partial(_whole, "max_scores", 1, math.inf),

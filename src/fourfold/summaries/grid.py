@@ -7,6 +7,7 @@ on the set of scores, not on how they arrived.
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from fourfold.summaries.ranking import Ranking
 
 DEFAULT_MAX_SCORES = 20_000_000
 COARSEST = 63
+FRACTION_BITS = 52
 # Once exactness is lost, a million cells keep the error near 1e-6 and merging cheap.
 MAX_CELLS_A_COLUMN = 1 << 20
 
@@ -46,6 +48,26 @@ def on_grid(rankings: Sequence[Ranking], level: int) -> tuple[Ranking, ...]:
     return tuple(map_tasks(lambda ranking: _pooled(ranking, level), rankings, entries))
 
 
+def cell_limit(cell: float, level: int, kind: np.dtype[Any], side: int) -> float:
+    """The highest (`side` 1) or lowest (-1) score of that type which falls in a cell."""
+    if not np.isfinite(cell):
+        return cell
+    # A float's bits, with its sign, count the floats from 0.
+    bits = np.dtype(f"i{kind.itemsize}")
+
+    def score(count: int) -> Array:
+        return np.copysign(np.array([abs(count)], bits).view(kind), kind.type(side * count))
+
+    def is_beyond(count: int) -> bool:
+        return bool(side * _snapped(score(count), level).item() > side * cell)
+
+    inside = -(beyond := np.array(np.inf, kind).view(bits).item())
+    while beyond - inside > 1:
+        middle = (inside + beyond) // 2
+        inside, beyond = (inside, middle) if is_beyond(middle) else (middle, beyond)
+    return float(score(inside).item())
+
+
 def _snapped(scores: Array, level: int) -> Array:
     if not level:
         return scores
@@ -56,7 +78,8 @@ def _snapped(scores: Array, level: int) -> Array:
 
     # The scores are in order, so each side of 0.5 and 1 is one stretch.
     half, one = scores.searchsorted(np.array([0.5, 1], scores.dtype), "right")
-    out = np.empty(len(scores))
+    # Dropping bits of its fraction keeps a float32 one, and a threshold is compared in that type.
+    out = np.empty(len(scores), scores.dtype if level <= FRACTION_BITS else np.float64)
     map_rows(truncated, scores[:half], out[:half])
     map_rows(lambda part: 1 - truncated(1 - part), scores[half:one], out[half:one])
     map_rows(lambda part: np.maximum(truncated(part), 1), scores[one:], out[one:])

@@ -1,0 +1,113 @@
+"""The scores that a threshold is chosen among, from rows or from what a report holds."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.base.errors import InputError
+from fourfold.base.types import Array
+from fourfold.evaluation.evaluate import options_needing_rows
+from fourfold.evaluation.report import Report
+from fourfold.formulas.catalogue import CATALOGUE
+from fourfold.inference.sweep import MASS, SQUARES, Cuts, Sweep
+from fourfold.inputs.batch import Batch
+from fourfold.inputs.logit_threshold import FromLogit
+from fourfold.inputs.settings import Settings
+from fourfold.summaries.counts import Counts
+from fourfold.summaries.grid import FRACTION_BITS
+from fourfold.summaries.ranking import Ranking
+from fourfold.summaries.summary import Needs, Summary, summarize
+
+_RANKING = Needs(counts=False, ranking=True, sums={})
+
+
+class Candidates(NamedTuple):
+    summary: Summary
+    settings: Settings
+    sweep: Sweep
+    rows: Batch | None = None
+    """Held only where the intervals need them."""
+    clusters: Array | None = None
+    """The cluster of each of the ranking's entries."""
+
+    @classmethod
+    def of_rows(
+        cls, batch: Batch, settings: Settings, costs: tuple[Array, Array] | None = None
+    ) -> "Candidates":
+        check_kind(batch)
+        batch, clusters = batch._replace(pred=None, by=None), None
+        assert batch.scores is not None
+        if costs or batch.cluster:
+            ranking, order = Ranking.traced(batch.scores, batch.truth, batch.weights)
+            size = len(order)
+            summary = Summary(batch.classes, size, batch.has, None, None, (ranking,), {}, None)
+            costs = costs and (costs[0][order], costs[1][order])
+            if batch.cluster:
+                # Numbered by their ids, so that the order of the rows does not change the folds.
+                ids = np.array([repr(key) for key in batch.cluster.keys])
+                clusters = ids.argsort().argsort()[batch.cluster.codes[order]]
+        else:
+            summary = summarize(batch, _RANKING)
+        rows = batch.owned() if options_needing_rows(batch, settings) else None
+        return cls(summary, settings, _sweep_of(summary, costs), rows, clusters)
+
+    @classmethod
+    def of_report(cls, report: Report, settings: Settings) -> "Candidates":
+        summary, rows = report._summary, report._estimator.rows
+        if rows:
+            return cls.of_rows(rows, settings)
+        check_kind(summary)
+        if summary.rankings is None:
+            raise InputError(
+                "The scores were not kept, as metrics names no ranking metric. Add roc_auc to it."
+            )
+        if summary.grid > FRACTION_BITS:
+            raise InputError(
+                "The scores were pooled too coarsely to choose a threshold. Raise max_scores "
+                "(--max-scores)."
+            )
+        return cls(summary, settings, _sweep_of(summary))
+
+    def report_at(self, threshold: float, counts: Counts, extra: tuple[str, ...]) -> Report:
+        """The count metrics, and those named in `extra`, where the scores are cut so."""
+        counted = [
+            name
+            for name, metric in CATALOGUE.items()
+            if metric.summary == "counts" and "binary" in metric.tasks and metric.min_classes == 2
+        ]
+        settings = self.settings._replace(
+            threshold=threshold,
+            logit_threshold=threshold.logit if isinstance(threshold, FromLogit) else None,
+            metrics=(*counted, *extra),
+        )
+        has = self.summary.has._replace(predictions=True, given_pred=False)
+        summary = self.summary._replace(has=has, threshold=threshold, counts=counts, sums={})
+        rows = self.rows and self.rows._replace(has=has, threshold=threshold)
+        return Report(summary, settings, rows)
+
+    def counts_at(self, cut: Cuts) -> Counts:
+        mass, squares = (
+            np.concatenate([own.tn, own.fp, own.fn, own.tp])
+            for own in (cut.cells(MASS), cut.cells(SQUARES))
+        )
+        if self.sweep.is_counted:
+            return Counts(2, np.arange(4), mass.astype(np.int64))
+        return Counts(2, np.arange(4), mass, squares)
+
+
+def check_kind(content: Batch | Summary) -> None:
+    if not content.has.scores:
+        raise InputError("Choosing a threshold needs scores (--score), not only predicted labels.")
+    if content.classes.task != "binary":
+        raise InputError(
+            f"A threshold is chosen for a binary task, and this one is {content.classes.task}. "
+            "Pass the truth and the scores of one class or label."
+        )
+
+
+def _sweep_of(summary: Summary, costs: tuple[Array, Array] | None = None) -> Sweep:
+    assert summary.rankings is not None
+    (ranking,) = summary.rankings
+    if np.count_nonzero(ranking.classes) in (0, len(ranking.classes)):
+        raise InputError("Choosing a threshold needs rows of both classes, and these have one.")
+    return Sweep(ranking, costs)

@@ -1,0 +1,109 @@
+"""The entry point for choosing a threshold."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Unpack
+
+from fourfold.base.errors import InputError, listing
+from fourfold.evaluation.accumulator import Accumulator
+from fourfold.evaluation.aim import Aim, read_aim
+from fourfold.evaluation.candidates import Candidates, check_kind
+from fourfold.evaluation.choice import Choice
+from fourfold.evaluation.evaluate import NO_ROWS
+from fourfold.evaluation.report import Report
+from fourfold.evaluation.shortfall import unreachable
+from fourfold.inference.prevalence import at_prevalence
+from fourfold.inference.search import best_cut
+from fourfold.inputs.arguments import Arguments, gather
+from fourfold.inputs.costs import cost_columns, costs_of_rows
+from fourfold.inputs.reading import Stream, read_rows
+from fourfold.inputs.settings import RESULT_OPTIONS, Options, Settings, read_settings
+from fourfold.inputs.shapes import as_rows, counted_rows
+
+_WIDENING = 1.2
+
+
+def choose_threshold(
+    truth: Any,
+    scores: Any = None,
+    *,
+    maximize: str | None = None,
+    minimize: str | None = None,
+    cost: str | Mapping[str, Any] | None = None,
+    require: str | Iterable[str] | None = None,
+    weights: Any = None,
+    cluster: Any = None,
+    data: Any = None,
+    **options: Unpack[Options],
+) -> Choice:
+    """Find the best threshold of all, for a binary task.
+
+    >>> choice = choose_threshold([0, 1, 0, 1], [0.125, 0.25, 0.5, 0.75], require="precision>=0.6")
+    >>> choice.threshold, choice.objective, choice["recall"].value
+    (0.1875, 'recall', 1.0)
+
+    Args:
+        truth: The true labels; or, with no scores, an `Accumulator` or a `Report`.
+        scores: The positive class's probabilities, logits or raw scores.
+        maximize: A metric of the confusion matrix. With no objective given, it is what the
+            requirements trade away (precision or recall), or else F1.
+        minimize: The same, for a metric such as `fpr`.
+        cost: What to minimize instead: `{"fp": 5, "fn": "amount"}` gives a number or a column for
+            any of `fp`, `fn`, `tp` and `tn`.
+        require: Conditions such as "recall>=0.9" or "flagged<=500". One on a bound, such as
+            "recall.low>=0.9", holds for the population with the stated confidence.
+        weights, cluster, data, **options: As for `evaluate`. `threshold` is the one to show the
+            choice beside, in place of 0.5.
+
+    Raises:
+        Unreachable: No threshold meets the requirements.
+        InputError: The input is faulty, or could be read in two ways.
+    """
+    aim = read_aim(maximize, minimize, cost, require)
+    if isinstance(truth, Accumulator | Report):
+        if not (scores is weights is cluster is data is None):
+            raise InputError("An Accumulator or Report already has its rows: pass no others.")
+        return choose(_held_by(truth, aim, options), aim)
+    if scores is None:
+        raise InputError("Choosing a threshold needs scores, or else an Accumulator or Report.")
+    arguments = gather(truth, None, scores, weights, data, cluster=cluster)
+    return choose(_from_rows(arguments, data, aim, read_settings(options)), aim)
+
+
+def choose(candidates: Candidates, aim: Aim) -> Choice:
+    summary, settings, sweep, rows, clusters = candidates
+    aim = aim.settled(summary)
+    goal = aim.goal(summary, settings, sweep, clusters)
+    bounds = [own.text for own in aim.requirements if own.end != "value"]
+    # The search knows the interval of one table. Any other must be seen to pass as well.
+    differs = bounds and (rows or any(own.measure.average for own in aim.requirements))
+    while cut := best_cut(sweep, goal):
+        choice = Choice(candidates, aim, goal, cut)
+        if not differs or all(own.met for own in choice.gates(bounds)):
+            return choice
+        goal = goal.inflated(_WIDENING)
+    raise unreachable(candidates, goal)
+
+
+def _from_rows(arguments: Arguments, data: Any, aim: Aim, settings: Settings) -> Candidates:
+    counted, kept = counted_rows(as_rows(arguments, settings), settings)
+    batch = read_rows(counted, kept, settings, Stream())
+    if batch is None:
+        raise InputError(NO_ROWS)
+    if settings.prevalence:
+        batch = at_prevalence(batch, settings.prevalence)
+    if not (aim.costs and aim.costs.columns):
+        return Candidates.of_rows(batch, settings)
+    check_kind(batch)
+    columns = cost_columns(aim.costs, arguments, data, settings)
+    return Candidates.of_rows(batch, settings, costs_of_rows(aim.costs, columns, batch.truth, kept))
+
+
+def _held_by(source: Accumulator | Report, aim: Aim, options: Mapping[str, Any]) -> Candidates:
+    if aim.costs and aim.costs.columns:
+        raise InputError("A cost for each row needs the rows themselves: pass truth and scores.")
+    given = read_settings(options)
+    if fixed := [name for name in options if name not in RESULT_OPTIONS]:
+        raise InputError(f"The rows are already read, so set {listing(fixed)} where they were.")
+    settings = source.settings._replace(**{name: getattr(given, name) for name in options})
+    report = source.result() if isinstance(source, Accumulator) else source
+    return Candidates.of_report(report, settings)

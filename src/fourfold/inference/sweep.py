@@ -1,0 +1,161 @@
+"""The 2x2 table at every way to cut a ranking, a block at a time.
+
+A cut at `position` flags the ranking's entries from there on. A "load" is something that rows add
+up: (kind, class, ..., entry), with the negatives first and the kinds as below.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold.base import blocks
+from fourfold.base.lazy import lazy
+from fourfold.base.types import Array
+from fourfold.summaries.counts import Cells
+from fourfold.summaries.ranking import Ranking
+
+MASS, SQUARES, COST_IF_FLAGGED, COST_IF_CLEARED, SQUARED_STAKES = range(5)
+
+# Shares of a class, closer together towards both ends.
+_QUANTILES = np.sin((np.arange(256) + 0.5) * np.pi / 512) ** 2
+_STEPS_AWAY = 48
+
+
+class Cuts(NamedTuple):
+    """Some cuts, along the last axis, with the loads that each flags and clears."""
+
+    positions: Array
+    flagged: Array
+    cleared: Array
+
+    @classmethod
+    def around(cls, loads: Array, positions: Array) -> "Cuts":
+        """The cuts before, between and after some loads. Each side has its own running sum, as a
+        difference of sums would leave rounding in a cell that should be empty."""
+        flagged, cleared = np.zeros((2, *loads.shape[:-1], loads.shape[-1] + 1))
+        np.add.accumulate(loads[..., ::-1], -1, out=flagged[..., -2::-1])
+        np.add.accumulate(loads, -1, out=cleared[..., 1:])
+        return cls(positions, flagged, cleared)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Cuts"]) -> "Cuts":
+        return cls(*(np.concatenate(own, -1) for own in zip(*parts, strict=True)))
+
+    def take(self, chosen: Any) -> "Cuts":
+        return Cuts(self.positions[chosen], self.flagged[..., chosen], self.cleared[..., chosen])
+
+    def cells(self, kind: int = MASS) -> Cells:
+        """Without weights a row's square is 1, so `SQUARES` are not held."""
+        kind = min(kind, len(self.flagged) - 1)
+        flagged, cleared = self.flagged[kind], self.cleared[kind]
+        return Cells(flagged[1], flagged[0], cleared[1], cleared[0])
+
+    def row_costs(self) -> Any:
+        if len(self.flagged) <= COST_IF_FLAGGED:
+            return 0.0
+        return (self.flagged[COST_IF_FLAGGED] + self.cleared[COST_IF_CLEARED]).sum(axis=0)
+
+
+class Sweep:
+    """`costs` are what each entry costs if it is flagged, and if it is cleared, before weights."""
+
+    def __init__(self, ranking: Ranking, costs: tuple[Array, Array] | None = None) -> None:
+        self.ranking, self.costs, scores = ranking, costs, ranking.scores
+        self.size, step = len(scores), blocks.BLOCK_CELLS
+        self.spans = [slice(at, min(at + step, self.size)) for at in range(0, self.size, step)]
+        self.is_counted = ranking.squares is ranking.weights
+        # A threshold is finite, so it cannot clear the highest float or flag the lowest.
+        self.first, self.last = 0, self.size
+        if scores[0] < -1e38 or scores[-1] > 1e38:
+            self.first = int(scores.searchsorted(np.finfo(scores.dtype).min, "right"))
+            self.last = int(scores.searchsorted(np.finfo(scores.dtype).max, "right"))
+        if len(self.spans) > 1:
+            totals = np.stack(self.each(lambda at: self.loads(self.spans[at]).sum(axis=-1)), -1)
+            self._edges = Cuts.around(totals, np.arange(len(self.spans) + 1))
+
+    def each(self, work: Any) -> list[Any]:
+        """`work` on the number of each block."""
+        return blocks.map_tasks(work, range(len(self.spans)), self.size)
+
+    def loads(self, span: slice) -> Array:
+        ranking, positive = self.ranking, self.ranking.classes[span]
+        kinds = 5 if self.costs else 1 if self.is_counted else 2
+        loads = np.empty((kinds, 2, len(positive)))
+        loads[:, 1] = positive
+        loads[:, 0] = ~positive
+        weights: Any = 1.0
+        if ranking.weights is not None:
+            loads[MASS] *= (weights := ranking.weights[span])
+        if kinds > 1:
+            loads[SQUARES] *= weights**2 if ranking.squares is None else ranking.squares[span]
+        if self.costs:
+            if_flagged, if_cleared = (own[span] * weights for own in self.costs)
+            stakes = (if_flagged - if_cleared) ** 2
+            loads[COST_IF_FLAGGED:] *= np.stack([if_flagged, if_cleared, stakes])[:, None]
+        return loads
+
+    def block(self, at: int) -> Cuts:
+        """The cuts in one block that a threshold can make. Neighbouring blocks may share one."""
+        span, scores = self.spans[at], self.ranking.scores
+        cuts = self._all_in(at)
+        low, high = max(span.start, 1), min(span.stop + 1, self.size)
+        tied = scores[low:high] == scores[low - 1 : high - 1]
+        if self.first <= span.start and span.stop <= self.last and not np.count_nonzero(tied):
+            return cuts
+        possible = (self.first <= cuts.positions) & (cuts.positions <= self.last)
+        possible[low - span.start : high - span.start] &= ~tied
+        return cuts.take(possible.nonzero()[0])
+
+    def at(self, position: int) -> Cuts:
+        at = min(position // blocks.BLOCK_CELLS, len(self.spans) - 1)
+        return self._all_in(at).take([position - self.spans[at].start])
+
+    def between(self, positions: Array) -> Array:
+        """The loads from each of some ascending cuts to the next. They start at 0 and end last."""
+
+        def parts(at: int) -> tuple[Array, Array]:
+            span = self.spans[at]
+            inside = positions[(span.start < positions) & (positions < span.stop)]
+            starts = np.append(span.start, inside)
+            return starts, np.add.reduceat(self.loads(span), starts - span.start, axis=-1)
+
+        starts, sums = (np.concatenate(own, -1) for own in zip(*self.each(parts), strict=True))
+        return np.add.reduceat(sums, starts.searchsorted(positions[:-1]), axis=-1)
+
+    def landmarks(self, near: Cuts) -> Array:
+        """Some hundreds of cuts that outline the whole, finely at the ends and about one cut.
+
+        They follow from the mass at each score, so pooling equal scores does not move them.
+        """
+        ranking, found = self.ranking, []
+        for own in (0, 1):
+            members = ranking.classes if own else ~ranking.classes
+            running = np.cumsum(members if ranking.weights is None else ranking.weights * members)
+            total, squares = (near.cells(kind) for kind in (MASS, SQUARES))
+            total, squares = (c.positives[0] if own else c.negatives[0] for c in (total, squares))
+            away = np.geomspace(0.499 * squares / total, total, _STEPS_AWAY)
+            centres = np.array([[0.0], near.cleared[MASS, own], [total]])
+            targets = np.concatenate([total * _QUANTILES, *(centres + away), *(centres - away)])
+            targets = targets[(targets > 0) & (targets < running[-1] * (1 - 1e-9))]
+            if running.dtype.kind != "f":  # or the search would convert every sum to a float
+                targets = np.ceil(targets).astype(running.dtype)
+            scores = ranking.scores[running.searchsorted(targets)]
+            found += [ranking.scores.searchsorted(scores, side) for side in ("left", "right")]
+        return np.unique(np.concatenate([[0, self.size], near.positions, *found]))
+
+    def is_possible(self, positions: Array) -> Array:
+        return (self.first <= positions) & (positions <= self.last)
+
+    @lazy
+    def distinct(self) -> int:
+        scores = self.ranking.scores
+        return int(np.count_nonzero(scores[1:] != scores[:-1])) + 1
+
+    def _all_in(self, at: int) -> Cuts:
+        span = self.spans[at]
+        cuts = Cuts.around(self.loads(span), np.arange(span.start, span.stop + 1))
+        if len(self.spans) > 1:
+            np.add(cuts.flagged, self._edges.flagged[..., at + 1, None], cuts.flagged)
+            np.add(cuts.cleared, self._edges.cleared[..., at, None], cuts.cleared)
+        return cuts
