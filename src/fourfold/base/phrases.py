@@ -10,6 +10,10 @@ class Phrase(str):
     """What fills the template. Some may be phrases themselves."""
 
 
+class MetricName(str):
+    """A metric's name as it is typed. Pages, plots and other languages say it in words."""
+
+
 def phrase(template: str, /, **values: Any) -> str:
     """`template` must be a literal, so that it can be collected for translation."""
     return _filled(template, values)

@@ -13,18 +13,22 @@ BAD_INPUT = 2
 
 
 def show(
-    result: Any, format: str, notes: Sequence[str] = (), require: Sequence[str] | None = None
+    result: Any,
+    format: str,
+    notes: Sequence[str] = (),
+    require: Sequence[str] | None = None,
+    lang: str = "en",
 ) -> None:
     """Only the text format has the notes on standard output; the others are for programs.
 
     If a requirement is not met, `Unmet` is raised once the result is printed.
     """
-    from fourfold.render.formats import render
-    from fourfold.render.terminal import printable, wrapped
+    from fourfold.render.document import Paragraph
+    from fourfold.render.formats import render, written
 
-    body = render(result, format, result.gates(require) if require else ())
+    body = render(result, format, result.gates(require) if require else (), lang)
     if notes:
-        note = "\n".join(wrapped(printable(note)) for note in notes)
+        note = written([Paragraph(note) for note in notes], "text", lang)
         if format == "text":
             print(note, end="\n\n")
         else:

@@ -32,12 +32,12 @@ class Result:
     def __repr__(self) -> str:
         return self.to_text()
 
-    def to_text(self) -> str:
+    def to_text(self, lang: str = "en") -> str:
         from fourfold.render.formats import render
 
-        return render(self, "text")
+        return render(self, "text", lang=lang)
 
-    def to_markdown(self) -> str:
+    def to_markdown(self, lang: str = "en") -> str:
         from fourfold.render.formats import render
 
-        return render(self, "markdown")
+        return render(self, "markdown", lang=lang)

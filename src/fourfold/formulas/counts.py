@@ -7,6 +7,7 @@ from functools import partial
 from math import inf
 from typing import Any
 
+from fourfold.base.phrases import phrase
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Metric, family, metric
 from fourfold.summaries.counts import Cells
@@ -14,10 +15,10 @@ from fourfold.summaries.counts import Cells
 count = partial(metric, "counts", bounds=(0, inf), is_count=True)
 rate = partial(metric, "counts")
 
-NO_POSITIVE = "no row is positive"
-NO_NEGATIVE = "no row is negative"
-ONE_CLASS = "every row has the same true class"
-NOTHING_POSITIVE = "no row is positive or predicted positive"
+NO_POSITIVE = phrase("no row is positive")
+NO_NEGATIVE = phrase("no row is negative")
+ONE_CLASS = phrase("every row has the same true class")
+NOTHING_POSITIVE = phrase("no row is positive or predicted positive")
 
 
 @count(aliases=("true_positives",))
@@ -68,7 +69,7 @@ def balanced_accuracy(c: Cells) -> Any:
     return (recall(c) + specificity(c)) / 2
 
 
-@rate(aliases=("ppv",), undefined="no row is predicted positive", if_never_predicted=0)
+@rate(aliases=("ppv",), undefined=phrase("no row is predicted positive"), if_never_predicted=0)
 def precision(c: Cells) -> Any:
     return c.tp / c.flagged
 
@@ -83,7 +84,7 @@ def specificity(c: Cells) -> Any:
     return c.tn / c.negatives
 
 
-@rate(undefined="no row is predicted negative")
+@rate(undefined=phrase("no row is predicted negative"))
 def npv(c: Cells) -> Any:
     return c.tn / c.cleared
 
@@ -122,7 +123,7 @@ def jaccard(c: Cells) -> Any:
 @rate(
     aliases=("matthews_corrcoef", "phi"),
     bounds=(-1, 1),
-    undefined="every row has the same true class, or the same prediction",
+    undefined=phrase("every row has the same true class, or the same prediction"),
     overall={"multiclass": "joint"},
 )
 def mcc(c: Cells) -> Any:
@@ -133,7 +134,7 @@ def mcc(c: Cells) -> Any:
 @rate(
     aliases=("cohen_kappa",),
     bounds=(-1, 1),
-    undefined="every row and every prediction is of one class",
+    undefined=phrase("every row and every prediction is of one class"),
     overall={"multiclass": "joint"},
 )
 def kappa(c: Cells) -> Any:
@@ -146,7 +147,7 @@ def youden(c: Cells) -> Any:
     return recall(c) - fpr(c)
 
 
-@rate(bounds=(0, inf), undefined="there is no false positive, or no positive row")
+@rate(bounds=(0, inf), undefined=phrase("there is no false positive, or no positive row"))
 def lr_positive(c: Cells) -> Any:
     return recall(c) / fpr(c)
 
@@ -154,7 +155,7 @@ def lr_positive(c: Cells) -> Any:
 @rate(
     bounds=(0, inf),
     better="lower",
-    undefined="there is no true negative, or no positive row",
+    undefined=phrase("there is no true negative, or no positive row"),
 )
 def lr_negative(c: Cells) -> Any:
     return fnr(c) / specificity(c)

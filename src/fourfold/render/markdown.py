@@ -10,7 +10,7 @@ _SPECIAL = re.compile(r"[\\`*\[\]|$~!]|(?<![^\W_])_|_(?![^\W_])")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;", "#": "#&#8203;"}
 
 
-def as_markdown(document: Document) -> str:
+def as_markdown(document: Document, right_to_left: bool = False) -> str:
     parts = []
     for block in document:
         match block:
@@ -21,10 +21,10 @@ def as_markdown(document: Document) -> str:
             case Note(title, text):
                 parts.append(f"- **{_plain(title)}**: {_plain(text)}")
             case Table(header, rows, align):
-                rule = [":--" if side == "<" else "--:" for side in align]
+                rule = [":--" if side == "<" and not right_to_left else "--:" for side in align]
                 top, *body = ([_plain(cell) for cell in row] for row in (header, *rows))
                 parts.append("\n".join(f"| {' | '.join(row)} |" for row in (top, rule, *body)))
-    return "\n\n".join(parts)
+    return "\n\n".join(['<div dir="rtl">', *parts, "</div>"] if right_to_left else parts)
 
 
 def _plain(text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import isnan
 from typing import Any
 
-from fourfold.base.phrases import joined, phrase
+from fourfold.base.phrases import MetricName, joined, phrase
 from fourfold.evaluation.estimate import Estimate
 from fourfold.evaluation.report import Report
 from fourfold.evaluation.slices import Slice
@@ -133,7 +133,8 @@ def metrics_section(report: Report) -> Document:
     rows = []
     for name, estimate in metrics.items():
         baseline = report.baseline(name)
-        rows.append([name, number(estimate.value), "" if isnan(baseline) else number(baseline)])
+        chance = "" if isnan(baseline) else number(baseline)
+        rows.append([MetricName(name), number(estimate.value), chance])
         if confidence:
             rows[-1].insert(2, interval(estimate))
     if confidence:
@@ -151,9 +152,9 @@ def _caveats(metrics: Mapping[str, Estimate]) -> Document:
     undefined: dict[str, list[str]] = {}
     for name, estimate in metrics.items():
         if estimate.reason:
-            undefined.setdefault(estimate.reason, []).append(name)
+            undefined.setdefault(estimate.reason, []).append(MetricName(name))
     said = [
-        phrase("{names}: undefined, as {reason}.", names=", ".join(names), reason=reason)
+        phrase("{names}: undefined, as {reason}.", names=joined(names, ", "), reason=reason)
         for reason, names in undefined.items()
     ]
     if bounds := [own.error_bound for own in metrics.values() if own.error_bound is not None]:
@@ -189,11 +190,11 @@ def classes_section(report: Report) -> Document:
             "The {shown} weakest of {count:,}, by {metric}",
             shown=WEAKEST_SHOWN,
             count=len(classes),
-            metric=by,
+            metric=MetricName(by),
         )
         classes = classes[:WEAKEST_SHOWN]
     header = [phrase("label") if multilabel else phrase("class"), phrase("support")]
-    header += ["ap" if name == "average_precision" else name for name in names]
+    header += [phrase("ap") if name == "average_precision" else MetricName(name) for name in names]
     rows = [
         [str(label), amount(own.support), *(number(own[name].value) for name in names)]
         for label, own in classes
@@ -205,7 +206,9 @@ def slices_section(report: Report) -> Document:
     slices = report.slices
     if not slices or not report.slices_ranked_by:
         return []
-    heading = phrase("Slices, weakest first by {metric}", metric=report.slices_ranked_by)
+    heading = phrase(
+        "Slices, weakest first by {metric}", metric=MetricName(report.slices_ranked_by)
+    )
     section: Document = [Heading(heading), slices_table(report, slices[:MOST_TABLE_ROWS])]
     if len(slices) > MOST_TABLE_ROWS:
         more = len(slices) - MOST_TABLE_ROWS
@@ -214,14 +217,14 @@ def slices_section(report: Report) -> Document:
 
 
 def slices_table(report: Report, slices: Sequence[Slice]) -> Table:
-    first, confidence = str(report.slices_ranked_by), report.settings.confidence
+    first, confidence = MetricName(report.slices_ranked_by), report.settings.confidence
     usual = ("accuracy", "precision", "recall", "f1_macro")
     names = [
-        name
+        MetricName(name)
         for name in (report.settings.metrics and report.metrics) or usual
         if name in report.metrics and name != first
     ]
-    header = [", ".join(slices[0].by), phrase("rows"), first]
+    header = [joined(list(slices[0].by), ", "), phrase("rows"), first]
     header += [interval_heading(confidence)] if confidence else []
     rows = [
         [

@@ -9,9 +9,13 @@ WIDTH = 80
 _HARMLESS = "\u200c\u200d"
 
 
+class Printable(str):
+    """Text that is safe already. Any direction marks in it are fourfold's own."""
+
+
 def printable(text: str) -> str:
     """Users' text with escapes in place of the characters that would steer a terminal."""
-    if text.isprintable():
+    if isinstance(text, Printable) or text.isprintable():
         return text
     return "".join(
         own if own.isprintable() or own in _HARMLESS else ascii(own)[1:-1] for own in text

@@ -1,5 +1,6 @@
 """A document as plain text that fits 80 columns."""
 
+from fourfold.render.direction import RIGHT_TO_LEFT
 from fourfold.render.document import Document, Heading, Note, Paragraph, Table
 from fourfold.render.terminal import WIDTH, clipped, printable, width, wrapped
 
@@ -7,30 +8,34 @@ INDENT = GAP = "  "
 _NARROWEST = 6
 
 
-def as_text(document: Document) -> str:
+def as_text(document: Document, right_to_left: bool = False) -> str:
     lines: list[str] = []
-    previous = None
+    previous, indent = None, ""
     for block in document:
         follows = isinstance(block, Note) or type(previous) is type(block) is Paragraph
         if lines and not (isinstance(previous, Heading) or follows):
             lines.append("")
         match block:
-            case Heading(text) | Paragraph(text):
-                inside = isinstance(block, Paragraph) and any(line == "" for line in lines)
-                lines.append(wrapped(text, INDENT if inside else ""))
+            case Heading(text):
+                lines.append(wrapped(text))
+                indent = INDENT
+            case Paragraph(text):
+                lines.append(wrapped(text, indent))
             case Note(title, text):
                 lines += [wrapped(title, INDENT), wrapped(text, 2 * INDENT)]
             case Table():
-                lines += _table(block)
+                lines += _table(block, right_to_left)
         previous = block
-    return "\n".join(line for at, line in enumerate(lines) if line or lines[at + 1 :])
+    lines = "\n".join(lines).rstrip("\n").split("\n")
+    # A terminal takes each line's direction from its first letter, which may be a Latin one.
+    return "\n".join(RIGHT_TO_LEFT + line if line and right_to_left else line for line in lines)
 
 
 def fits(table: Table) -> bool:
     return _total(_widths(table)) <= WIDTH
 
 
-def _table(table: Table) -> list[str]:
+def _table(table: Table, right_to_left: bool) -> list[str]:
     widths = _widths(table)
     # Only names give way: a column of numbers keeps the width of its numbers.
     floors = [
@@ -45,14 +50,16 @@ def _table(table: Table) -> list[str]:
         widths[max(loose, key=widths.__getitem__)] -= 1
     if _total(widths) > WIDTH and len(widths) > 2:
         half = len(widths) // 2 + len(widths) % 2
-        return [*_table(_columns(table, 1, half)), "", *_table(_columns(table, half, len(widths)))]
+        first, second = _columns(table, 1, half), _columns(table, half, len(widths))
+        return [*_table(first, right_to_left), "", *_table(second, right_to_left)]
     lines = []
     for row in (table.header, *table.rows):
         cells = []
         for text, room, side in zip(row, widths, table.align, strict=True):
             shown = clipped(printable(text), room)
             padding = " " * (room - width(shown))
-            cells.append(shown + padding if side == "<" else padding + shown)
+            # From the right, words and the units of numbers both line up where a cell starts.
+            cells.append(shown + padding if side == "<" or right_to_left else padding + shown)
         lines.append((INDENT + GAP.join(cells)).rstrip())
     return lines
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fourfold.base.phrases import phrase
+from fourfold.base.phrases import MetricName, phrase
 from fourfold.base.types import Array
 from fourfold.evaluation.estimator import Estimator
 from fourfold.evaluation.findings.evidence import cluster_size, effective_rows
@@ -34,7 +34,7 @@ def weak_slice(whole: Estimator, slices: Slices) -> str | None:
         total=count,
         name=", ".join(f"{column}={key!r}" for column, key in slices.keys[worst].items()),
         rows=slices.rows[worst],
-        metric=_shown_name(evidence, card.task),
+        metric=MetricName(_shown_name(evidence, card.task)),
         value=values[worst],
         overall=whole.card.value(evidence),
     )
