@@ -25,7 +25,7 @@ class Steps(NamedTuple):
     def tilted(self, tilt: int) -> "Steps":
         """As if, at each score, the positives came first (1) or last (-1)."""
         if tilt > 0:
-            return Steps(self.positives, 0.0, self.tp, self.fp - self.negatives)
+            return Steps(self.positives, 0.0, np.maximum(self.tp, 1e-300), self.fp - self.negatives)
         if tilt < 0:
             return Steps(self.positives, 0.0, np.maximum(self.tp - self.positives, 1e-300), self.fp)
         return self
