@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -16,12 +16,13 @@ from fourfold.base.types import Array
 from fourfold.files import header
 from fourfold.files.sources import Source
 from fourfold.files.spellings import PADDING
-from fourfold.files.table import SAMPLE_ROWS, Chunk, Place, Table, Wanted
+from fourfold.files.table import Chunk, Place, Table, Wanted
 from fourfold.files.text_blocks import count, decoded, first_lines, is_blank, parsed_blocks
 
 # A comma comes last because it is the likeliest to be part of a cell.
 _SEPARATORS = "\t;|,"
 _LONGEST_CELL = 1 << 30
+_TAIL_BYTES = 1 << 15
 
 
 class _Block(NamedTuple):
@@ -65,55 +66,84 @@ class DelimitedTable(Table):
         return pl.Series([row[at] or None for row in self._sample], dtype=pl.String)
 
     def chunks(self, wanted: Wanted) -> Iterator[Chunk]:
-        plain = [self._position[name] for name in wanted if wanted[name] and self._is_plain(name)]
+        keys = {name: str(self._position[name]) for name in wanted}
+        plain = [keys[name] for name in wanted if wanted[name] and self._is_plain(name)]
         line, last = self._header_end + 1, None
-        parse = partial(self._parse, plain)
-        for block, done in parsed_blocks(self._source, parse, self._header_end, quoted=True):
+        parse = partial(self._parse, list(keys.values()), plain)
+        for (block, tail), done in parsed_blocks(
+            self._source, parse, self._header_end, quoted=True
+        ):
             if block.fault:
                 raise InputError(f"{self.name}, line {line + block.fault[0]} {block.fault[1]}")
             frame, starts = block.frame, block.starts
             place = Place(self, range(line, line + len(frame)) if starts is None else starts + line)
             line += block.lines
             if len(frame):
-                last = frame.to_series(0).tail(SAMPLE_ROWS), place.name(-1)
-                columns = {name: frame.to_series(self._position[name]) for name in wanted}
-                yield Chunk(place, columns, done)
-        if last and last[0].dtype == pl.String:
-            header.check_not_totals(last[0].to_list(), last[1])
+                last = tail, place.name(-1)
+                yield Chunk(place, {name: frame.get_column(keys[name]) for name in wanted}, done)
+        if last:
+            rows = _reader(last[0].decode(errors="replace").splitlines(), self._separator)
+            header.check_not_totals([row[0] for row in rows if not is_blank("".join(row))], last[1])
 
     def _is_plain(self, column: str) -> bool:
         sample = self.sample(column)
         return sample.cast(pl.Float64, strict=False).null_count() == sample.null_count()
 
-    def _parse(self, plain: Sequence[int], text: bytes) -> _Block:
-        for floats in (plain, ()) if plain else ((),):
-            if block := self._regular(text, floats):
-                return _without_blank_rows(block, floats[0] if floats else 0)
-        return self._row_by_row(decoded(text, self._source))
+    def _parse(self, keys: list[str], plain: list[str], text: bytes) -> tuple[_Block, bytes]:
+        """The block, by the fastest way that is sure of it, and its last few lines."""
+        block = (
+            self._only(keys, plain, text)
+            or (plain and self._regular(plain, text))
+            or self._regular([], text)
+            or self._row_by_row(decoded(text, self._source))
+        )
+        return block, text[-_TAIL_BYTES:]
 
-    def _regular(self, text: bytes, floats: Collection[int]) -> _Block | None:
-        """None unless each row has every cell. polars checks that only if it parses them all."""
-        typed = set(floats)
-        schema = {str(at): pl.Float64 if at in typed else pl.String for at in range(self._width)}
+    def _scanned(self, floats: list[str], text: bytes, keys: Iterable[str]) -> pl.DataFrame | None:
+        schema: dict[str, Any] = dict.fromkeys(map(str, range(self._width)), pl.String)
+        schema.update(dict.fromkeys(floats, pl.Float64))
         try:
-            frame = pl.read_csv(text, has_header=False, separator=self._separator, schema=schema)
+            scan = pl.scan_csv(text, has_header=False, separator=self._separator, schema=schema)
+            return scan.select(list(keys) or pl.all()).collect()
         except pl.exceptions.PolarsError:
+            return None
+
+    def _only(self, keys: list[str], floats: list[str], text: bytes) -> _Block | None:
+        """Parses just these columns, where polars would let a long row pass.
+
+        With no gap in the last column no row is short, so a right total of separators shows
+        that none is long.
+        """
+        if b'"' in text or self._width > len(self.columns):
+            return None
+        frame = self._scanned(floats, text, {*keys, str(self._width - 1)})
+        if frame is None or frame.get_column(str(self._width - 1)).has_nulls():
+            return None
+        even = count(text, self._separator) == len(frame) * (self._width - 1)
+        if not even or _blank(frame.get_column((floats or keys)[0])).any():
+            return None
+        return _Block(frame, None, len(frame))
+
+    def _regular(self, floats: list[str], text: bytes) -> _Block | None:
+        """Parses every column, which makes polars refuse a long row."""
+        frame = self._scanned(floats, text, ())
+        if frame is None:
             return None
         cells, quoted = frame.get_columns(), b'"' in text
         if any(spare.null_count() < len(frame) for spare in cells[len(self.columns) :]):
             return None
         if quoted and f'{self._separator} "'.encode() in text:
             return None  # polars would keep these quotes as part of the cell
-        if quoted or cells[-1].has_nulls() or not text.endswith(b"\n"):
-            surplus = count(text, self._separator) - len(frame) * (self._width - 1)
-            if (surplus or quoted) and surplus != _within(cells, self._separator).sum():
+        surplus = count(text, self._separator) - len(frame) * (self._width - 1)
+        if surplus != (_within(cells, self._separator).sum() if quoted else 0):
+            return None
+        lines, starts = count(text, "\n") + (not text.endswith(b"\n")), None
+        if lines != len(frame):
+            heights = _within(cells, "\n") + 1
+            if heights.sum() != lines:
                 return None
-            lines = count(text, "\n") + (not text.endswith(b"\n"))
-            if lines != len(frame):
-                heights = _within(cells, "\n") + 1
-                fits = heights.sum() == lines
-                return _Block(frame, heights.cumsum() - heights, lines) if fits else None
-        return _Block(frame, None, len(frame))
+            starts = heights.cumsum() - heights
+        return _without_blank_rows(_Block(frame, starts, lines))
 
     def _row_by_row(self, text: str) -> _Block:
         lines = io.StringIO(text, newline="").readlines()
@@ -173,13 +203,13 @@ def _within(columns: Sequence[pl.Series], letter: str) -> Array:
     return counts
 
 
-def _without_blank_rows(block: _Block, cheapest: int) -> _Block:
+def _without_blank_rows(block: _Block) -> _Block:
     frame = block.frame
-    blank = _blank(frame.to_series(cheapest))
+    blank = pl.repeat(True, len(frame), eager=True)
     for cells in frame.iter_columns():
+        blank &= _blank(cells)
         if not blank.any():
             return block
-        blank &= _blank(cells)
     kept = (~blank).arg_true().to_numpy().astype(np.int64)
     return _Block(frame[kept], kept if block.starts is None else block.starts[kept], block.lines)
 

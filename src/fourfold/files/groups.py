@@ -1,4 +1,4 @@
-"""Joins pieces into a large group of rows, in the form that the evaluation takes."""
+"""Puts a large group of rows in the form that the evaluation takes."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,8 +10,9 @@ from fourfold.base.errors import InputError, RowError, listing
 from fourfold.base.types import Array
 from fourfold.files.cells import NO_MARK, Cells, Codes, Marks
 from fourfold.files.labelling import CaseError, Labelling, kind_of, labelling_for
+from fourfold.files.pile import Pile
 from fourfold.files.request import LabelCase
-from fourfold.files.sieve import Piece, Sieve
+from fourfold.files.sieve import Sieve
 from fourfold.files.spellings import EMPTY, Value
 from fourfold.files.table import Place, Table
 from fourfold.inputs.classes import for_predictions
@@ -88,14 +89,8 @@ class Grouper:
         labelled = (sieve.truth, *sieve.preds, *sieve.by.values())
         self._seen: dict[Codes, set[int]] = {c: set() for c in labelled if isinstance(c, Codes)}
 
-    def __call__(self, pieces: list[Piece]) -> tuple[Rows, Typing]:
-        """Empties `pieces`, so that their memory is freed as the group's is filled."""
-        sieve, rows = self._sieve, Rows(self._sieve, [piece.places for piece in pieces])
-        arrays = {
-            cells: _concatenated([piece.arrays.pop(cells) for piece in pieces])
-            for cells in list(pieces[0].arrays)
-        }
-        pieces.clear()
+    def __call__(self, pile: Pile) -> tuple[Rows, Typing]:
+        sieve, rows, arrays = self._sieve, Rows(self._sieve, pile.places), pile.arrays()
         for cells, seen in self._seen.items():
             seen.update(codes_present(arrays[cells], len(cells.spellings.texts)))
         labelling = self._labelling(rows, arrays)
@@ -122,6 +117,12 @@ class Grouper:
         rows.cluster = column(sieve.cluster, Labelling("text"))
         rows.numbers = {name: arrays[cells] for name, cells in sieve.numbers.items()}
         return rows, Typing(labelling.kind, no_answer, tuple(kinds.values()))
+
+    def words_among_numbers(self) -> list[str]:
+        """True labels such as `NA` beside 0 and 1: classes, though they may not be meant so."""
+        truth = self._texts([self._sieve.truth])
+        words = [text for text in truth if kind_of([text]) == "text" and not text.isdecimal()]
+        return words if 2 * len(words) < len(truth) else []
 
     def _texts(self, columns: Sequence[Cells]) -> list[str]:
         return [
@@ -212,7 +213,3 @@ def _opposite_marks(pred: Column, truth: Column) -> Array:
     order = pred.names and column_order(truth.names, pred.names)
     marks = truth.values[:, order] if order else truth.values
     return np.where(pred.values == NO_MARK, 1 - marks, pred.values)
-
-
-def _concatenated(parts: list[Array]) -> Array:
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -56,6 +56,6 @@ def check_is_header(header: Sequence[str], place: str, asked: Collection[str]) -
 
 def check_not_totals(first_column: Sequence[str | None], place: str) -> None:
     """Refuse a last row that sums the others up: its numbers could pass for labels."""
-    *above, last = first_column
+    *above, last = first_column or [None]
     if last and tidy(last).rstrip(":").casefold() in _TOTALS and last not in above:
         raise InputError(f"{place} begins with {last!r}, so it looks like a summary. Delete it.")

@@ -9,6 +9,7 @@ import polars as pl
 from fourfold.base.errors import InputError, listing
 from fourfold.base.types import Array
 from fourfold.files.conditions import Condition, rows_kept
+from fourfold.files.notes import counted
 from fourfold.files.selection import ChoiceError, Selection, matches, select_one
 from fourfold.files.spellings import PADDING
 from fourfold.files.table import Chunk, Table, Wanted, as_text
@@ -78,13 +79,14 @@ class _Ids:
         empty = (self.values == "").fill_null(True).to_numpy()
         if empty.any():
             raise InputError(
-                f"{self.place(int(empty.argmax()))} has no id ({_count(empty, 'row')} in all). "
-                "Fill it in, or pair the rows by position with --on row."
+                f"{self.place(int(empty.argmax()))} has no id "
+                f"({counted(empty.sum(), 'row')} in all). Fill it in, or pair the rows by position "
+                "with --on row."
             )
         if self.values.n_unique() < len(self.values):
             again = ~self.values.is_first_distinct().to_numpy()
             raise InputError(
-                f"{self.file} repeats {_count(again, 'id')}, such as {self.example(again)}. "
+                f"{self.file} repeats {counted(again.sum(), 'id')}, such as {self.example(again)}. "
                 "Each id must name one row: delete the repeats, or choose another column with --on."
             )
 
@@ -126,11 +128,6 @@ def _by_id(own: _Ids, other: Chunk, key: str, conditions: Sequence[Condition]) -
 
 def _unmatched(ids: _Ids, marked: Array, lacking: _Ids) -> InputError:
     return InputError(
-        f"{lacking.file} is missing {_count(marked, 'id')} of {ids.file}, such as "
+        f"{lacking.file} is missing {counted(marked.sum(), 'id')} of {ids.file}, such as "
         f"{ids.example(marked)}. Both files must hold the same ids."
     )
-
-
-def _count(marked: Array, noun: str) -> str:
-    count = np.count_nonzero(marked)
-    return f"{count:,} {noun}{'s' * (count != 1)}"

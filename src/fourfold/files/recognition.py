@@ -111,13 +111,18 @@ def sampled_values(table: Table, column: str) -> set[Value]:
 
 
 def _for_one_column(table: Table, free: Sequence[str], truth: Selection) -> Output:
-    classes = [own for own in sampled_values(truth.table, *truth.columns) if type(own) is not float]
+    true_values = sampled_values(truth.table, *truth.columns)
+    classes = [own for own in true_values if type(own) is not float]
     about = names.subject(truth.columns[0])
     scores = _class_columns(table, free, classes)  # type: ignore[arg-type]
     free = [name for name in free if name not in scores]
     predicted = [name for name in free if mentions(name, PRED) and not mentions(name, SCORE)]
     # Keras and Kaggle call a column of probabilities `y_pred` or `prediction`.
-    fractional = [name for name in predicted if _holds_fractions(table, name)]
+    fractional = [
+        name
+        for name in predicted
+        if _holds_fractions(table, name) and not sampled_values(table, name) <= true_values
+    ]
     labels = [name for name in predicted if name not in fractional]
     pred = _only(table, "--pred", [labels])
     if not scores:
@@ -129,7 +134,8 @@ def _for_one_column(table: Table, free: Sequence[str], truth: Selection) -> Outp
         plainly = [name for name in numeric if names.says_only(name, SCORE, PRED)]
         probable = [name for name in numeric if mentions(name, PROBABILITY | LOGIT | PRED)]
         related = [name for name in numeric if about and names.subject(name) == about]
-        tiers = [plainly + [name for name in probable if name not in plainly], fractional + related]
+        numbered = [name for name in numeric if re.fullmatch(r"(?i)(p|score)\d+", name)]
+        tiers = [list(dict.fromkeys(plainly + probable)), fractional + related, numbered]
         scores = _only(table, "--score", tiers, partial(_numbered_classes, table))
     return Output(_selected(table, pred), _selected(table, scores))
 

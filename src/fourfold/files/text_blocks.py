@@ -15,7 +15,7 @@ from fourfold.files.table import SAMPLE_ROWS
 
 T = TypeVar("T")
 
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 23
 _SAMPLE_LETTERS = 1 << 18
 _FEWEST_SAMPLE_LINES = 50
 
@@ -25,7 +25,7 @@ def first_lines(source: Source) -> list[str]:
     with source.text(newline="") as text:
         lines = list(islice(text, _FEWEST_SAMPLE_LINES))
         lines += text.readlines(_SAMPLE_LETTERS)[: SAMPLE_ROWS - len(lines)]
-    if any("\0" in line for line in lines[:2]):
+    if lines and "\0" in lines[0]:  # UTF-16 without its mark
         raise source.not_text()
     return [lines[0].removeprefix("\ufeff"), *lines[1:]] if lines else []
 

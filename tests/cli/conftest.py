@@ -1,0 +1,1 @@
+from cli.running import cli  # noqa: F401 - a fixture
