@@ -11,9 +11,13 @@ if TYPE_CHECKING:
     from fourfold.evaluation.binary_accuracy import BinaryAccuracy as BinaryAccuracy
     from fourfold.evaluation.choice import Choice as Choice
     from fourfold.evaluation.choose import choose_threshold as choose_threshold
+    from fourfold.evaluation.compare import compare as compare
+    from fourfold.evaluation.comparison import Comparison as Comparison
+    from fourfold.evaluation.comparison import Difference as Difference
     from fourfold.evaluation.estimate import Estimate as Estimate
     from fourfold.evaluation.evaluate import evaluate as evaluate
     from fourfold.evaluation.findings import Finding as Finding
+    from fourfold.evaluation.from_counts import from_counts as from_counts
     from fourfold.evaluation.report import ClassReport as ClassReport
     from fourfold.evaluation.report import Report as Report
     from fourfold.evaluation.slices import Slice as Slice
@@ -39,6 +43,10 @@ _HOMES = {
     "Unmet": "base.errors",
     "Unreachable": "base.errors",
     "choose_threshold": "evaluation.choose",
+    "Comparison": "evaluation.comparison",
+    "Difference": "evaluation.comparison",
+    "compare": "evaluation.compare",
+    "from_counts": "evaluation.from_counts",
     "evaluate": "evaluation.evaluate",
     "scorer": "metrics.scorer",
 }

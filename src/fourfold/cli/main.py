@@ -9,7 +9,10 @@ import typer
 
 from fourfold import __version__
 from fourfold.base.errors import InputError, Unmet, Unreachable
+from fourfold.cli.compare import compare
+from fourfold.cli.demo import demo
 from fourfold.cli.explain import explain
+from fourfold.cli.merge import merge
 from fourfold.cli.output import fail, fall_short
 from fourfold.cli.report import report
 from fourfold.cli.threshold import threshold
@@ -23,7 +26,10 @@ app = typer.Typer(
 )
 app.command()(report)
 app.command()(threshold)
+app.command()(compare)
+app.command()(merge)
 app.command()(explain)
+app.command()(demo)
 
 
 def _show_version(asked: bool) -> None:

@@ -102,6 +102,14 @@ Prevalence = Annotated[
 Confidence = Annotated[
     float | None, _option("--confidence", "LEVEL", "The level of the intervals (default 0.95).")
 ]
+Resamples = Annotated[
+    int | None, _option("--resamples", "N", "Use the bootstrap, with this many resamples.")
+]
+By = Annotated[list[str] | None, _option("--by", "COLUMN", "Slice by this column. Repeatable.")]
+Counts = Annotated[
+    str | None,
+    _option("--counts", "tp=N,fp=N,fn=N,tn=N", "Report on a published table, in place of a file."),
+]
 Seed = Annotated[int | None, _option("--seed", "N", "Seeds any resampling (default 0).")]
 
 Require = Annotated[

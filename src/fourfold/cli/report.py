@@ -1,6 +1,7 @@
 """`fourfold report`"""
 
 from fourfold.cli import options
+from fourfold.cli.counts import report_of_counts
 from fourfold.cli.output import check_outputs, show
 from fourfold.cli.reading import reading
 
@@ -12,6 +13,9 @@ def report(
     score: options.Score = None,
     top_score: options.TopScore = None,
     weight: options.Weight = None,
+    by: options.By = None,
+    cluster: options.Cluster = None,
+    counts: options.Counts = None,
     truth_file: options.TruthFile = None,
     on: options.On = None,
     where: options.Where = None,
@@ -23,6 +27,10 @@ def report(
     logits: options.Logits = False,
     logit_threshold: options.LogitThreshold = None,
     metrics: options.Metrics = None,
+    prevalence: options.Prevalence = None,
+    confidence: options.Confidence = None,
+    resamples: options.Resamples = None,
+    seed: options.Seed = None,
     missing: options.Missing = "error",
     label_case: options.LabelCase = "error",
     encoding: options.Encoding = None,
@@ -39,6 +47,9 @@ def report(
     Columns with usual names (y_true, label, y_pred, score, prob_cat...) need no flags. Several
     files are read as one table.
     """
+    if counts is not None:
+        show(report_of_counts(locals()), format, (), require, lang)
+        return
     with reading(locals()) as reader:
         check_outputs([save], reader.paths)
         accumulator = reader.accumulate()

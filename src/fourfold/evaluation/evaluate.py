@@ -64,7 +64,9 @@ def evaluate(
     return report_on(batch, settings, borrowed=True)
 
 
-def report_on(content: Batch | Summary, settings: Settings, borrowed: bool = False) -> Report:
+def report_on(
+    content: Batch | Summary, settings: Settings, borrowed: bool = False, keep_rows: bool = False
+) -> Report:
     """`borrowed` arrays belong to the caller, who may change them before the report is read."""
     if isinstance(content, Summary):
         return Report(content, settings)
@@ -73,7 +75,7 @@ def report_on(content: Batch | Summary, settings: Settings, borrowed: bool = Fal
     summary = summarize(content, plan_for(settings.metrics, situation_of(content)).needs)
     if settings.max_scores:
         summary = summary.within(settings.max_scores)
-    if not wants_rows(content, settings):
+    if not (keep_rows or wants_rows(content, settings)):
         return Report(summary, settings)
     return Report(summary, settings, content.owned() if borrowed else content)
 

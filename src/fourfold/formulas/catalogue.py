@@ -45,9 +45,17 @@ class Metric:
     influence: Callable[[Any, Any], tuple[Any, Any, Any]] | None = None
     """For a ranking metric, its slope in the weight of a positive at each step, of a negative
     there, and of a negative just above."""
+    unseen_loss: float = 1
+    """For a ranking metric or a mean: what one bad row that the sample missed might cost."""
+    variance_name: str = "delta"
     reads: Literal["predictions", "scores", "probabilities", "top_probability"] = "predictions"
     min_classes: int = 2
     """With fewer classes it says nothing, so a report leaves it out."""
+
+    @property
+    def is_binned(self) -> bool:
+        """A sum that is no mean over rows, as calibration error is."""
+        return self.summary == "sums" and self.per_row is None
 
 
 class Measure(NamedTuple):

@@ -44,6 +44,8 @@ def _precision_slopes(s: Steps, c: Context) -> tuple[Any, Any, Any]:
     undefined=ONE_CLASS,
     chance=lambda shares: 0.5,
     influence=_placements,
+    unseen_loss=0.4,
+    variance_name="delong",
 )
 def roc_auc(r: Ranking) -> Any:
     """The chance that a positive outscores a negative; a tie counts half."""

@@ -39,13 +39,14 @@ def mean_over_rows(**facts: Any) -> Callable[[F], F]:
 
 @mean_over_rows(
     aliases=("logloss", "cross_entropy", "nll"),
+    unseen_loss=3,
     bounds=(0, inf),
     overall={"multilabel": "log_loss_micro"},
     chance=lambda shares: -(shares * np.log(np.maximum(shares, EPSILON))).sum(axis=-1),
     **_ONE_FOR_EACH_LABEL,
 )
 def log_loss(rows: Rows) -> Any:
-    return -np.log(rows.true_probability.clip(EPSILON, 1 - EPSILON))
+    return -rows.xp.log(rows.true_probability.clip(EPSILON, 1 - EPSILON))
 
 
 def _brier_scale(classes: int) -> float:
@@ -62,10 +63,10 @@ def _brier_scale(classes: int) -> float:
 )
 def brier(rows: Rows) -> Any:
     if not rows.multiclass:
-        return np.square(1 - rows.true_probability)
+        return rows.xp.square(1 - rows.true_probability)
     p = rows.probabilities
-    squared_error = np.einsum("ij,ij->i", p, p) - 2 * rows.true_probability + 1
-    return np.maximum(squared_error, 0) * _brier_scale(p.shape[1])
+    squared_error = rows.xp.einsum("ij,ij->i", p, p) - 2 * rows.true_probability + 1
+    return squared_error.clip(0, None) * _brier_scale(p.shape[1])
 
 
 def promise_and_outcome(rows: Rows) -> tuple[Array, Array]:
@@ -75,7 +76,7 @@ def promise_and_outcome(rows: Rows) -> tuple[Array, Array]:
     if not rows.multiclass:
         return rows.probabilities, rows.truth
     top = rows.scores.argmax(axis=1)
-    return rows.probabilities[np.arange(len(top)), top], top == rows.truth
+    return rows.picked(rows.probabilities, top), top == rows.truth
 
 
 def ece(bins: Array) -> Any:
@@ -121,6 +122,7 @@ def top_k_metric(number: str) -> Metric:
         per_class=(),
         reads="scores",
         min_classes=k + 1,
+        variance_name="wilson",
         chance=lambda shares: np.sort(shares)[-k:].sum(),
     )
 
@@ -129,6 +131,8 @@ for usual in ("2", "3", "5"):
     enter(top_k_metric(usual))
 
 
-@mean_over_rows(aliases=("exact_match",), tasks=("multilabel",), per_class=())
+@mean_over_rows(
+    aliases=("exact_match",), tasks=("multilabel",), per_class=(), variance_name="wilson"
+)
 def subset_accuracy(rows: Rows) -> Any:
     return (rows.truth == rows.pred).all(axis=1)

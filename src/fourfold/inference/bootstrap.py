@@ -1,27 +1,23 @@
 """The bootstrap. Rows are never copied: a resample gives each a new weight."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from fourfold.base.blocks import map_tasks
-from fourfold.base.lazy import lazy
+from fourfold.base.blocks import map_tasks, width_of
 from fourfold.base.types import Array
+from fourfold.formulas.catalogue import Metric
 from fourfold.formulas.scorecard import Scorecard
+from fourfold.inference.reweighting import Reweighter
 from fourfold.inputs.batch import ARRAYS, Batch
-from fourfold.summaries.counts import Counts, count_pairs
-from fourfold.summaries.ranking import Ranking, Steps, class_mass
-from fourfold.summaries.scores import predictions
-from fourfold.summaries.summary import Needs, Summary, ranked_columns
-from fourfold.summaries.sums import sum_rows
-
-T = TypeVar("T")
+from fourfold.summaries.counts import Counts
+from fourfold.summaries.summary import Summary
 
 # How many of the 256 values of a byte give each weight: Poisson's, with mean and variance just 1.
 _BYTES_FOR_WEIGHT = (94, 95, 46, 16, 4, 1)
-_RESAMPLES_A_TASK = 25
+_WEIGHTS_AT_ONCE = 1 << 19
 
 
 class Resampler:
@@ -39,48 +35,54 @@ class Resampler:
             rank = np.argsort(np.argsort(np.array([repr(key) for key in cluster.keys])))
             self._units, self._unit_of_row = len(rank), rank[cluster.codes[order]]
 
-    def over(
-        self, summaries: Sequence[Summary], needs: Needs, read: Callable[[list[Scorecard]], T]
-    ) -> list[T]:
-        """What `read` gives for each resample's scorecards, one a model."""
+    def draws(
+        self,
+        summaries: Sequence[Summary],
+        metrics: Sequence[Metric],
+        read: Callable[[list[Scorecard]], Sequence[Array]],
+    ) -> list[Array]:
+        """What `read` gives, over all resamples. It gets a scorecard for each model, in which
+        some resamples are the groups."""
         pairs = zip(self.batches, summaries, strict=True)
-        models = [_Model(batch, summary, needs) for batch, summary in pairs]
+        models = [Reweighter(batch, summary, metrics) for batch, summary in pairs]
+        first = self.batches[0]
+        cells = len(first.truth) * width_of(first.truth if first.scores is None else first.scores)
+        step = max(_WEIGHTS_AT_ONCE // cells, 1)
 
-        def run(start: int) -> list[T]:
-            return [
-                read([model.reweighted(own) for model in models]) for own in self._weights(start)
-            ]
+        def run(start: int) -> Sequence[Array]:
+            weights = self._weights(start, min(step, self.resamples - start))
+            return read([Scorecard(model.summary_for(weights)) for model in models])
 
-        starts = range(0, self.resamples, _RESAMPLES_A_TASK)
-        rows = len(self.batches[0].truth)
-        # Short arrays spend their time in the interpreter, where threads only take turns.
-        done = map_tasks(run, starts, rows * self.resamples if rows > 30_000 else 0)
-        return [result for task in done for result in task]
+        done = map_tasks(run, range(0, self.resamples, step), cells * self.resamples)
+        return [np.concatenate(parts) for parts in zip(*done, strict=True)]
 
-    def _weights(self, start: int) -> Iterator[Array]:
-        batch, bits = self.batches[0], np.random.SFC64([self.seed, start])
-        for _ in range(min(_RESAMPLES_A_TASK, self.resamples - start)):
-            pairs = bits.random_raw(self._units // 8 + 1).view(np.uint16)
-            weights = _poisson_pairs().take(pairs).view(np.uint8)[: self._units]
-            if self._unit_of_row is not None:
-                weights = weights.take(self._unit_of_row)
-            if batch.weights is not None:
-                weights = weights * batch.weights
-            if self.prevalence:
-                negatives, positives = class_mass(batch.truth, 2, weights)
-                odds = positives / negatives * (1 - self.prevalence) / self.prevalence
-                weights = weights * np.where(batch.truth, 1, odds)
-            yield weights
+    def _weights(self, start: int, count: int) -> Array:
+        """(resample, row)"""
+        batch, cells = self.batches[0], count * self._units
+        pairs = np.random.SFC64([self.seed, start]).random_raw(cells // 8 + 1).view(np.uint16)
+        weights = _poisson_pairs().take(pairs).view(np.uint8)[:cells].reshape(count, -1)
+        if self._unit_of_row is not None:
+            weights = weights.take(self._unit_of_row, axis=1)
+        if batch.weights is not None:
+            weights = weights * batch.weights
+        if self.prevalence:
+            positives = weights[:, batch.truth].sum(axis=1, keepdims=True)
+            negatives = weights[:, ~batch.truth].sum(axis=1, keepdims=True)
+            odds = positives / negatives * (1 - self.prevalence) / self.prevalence
+            weights = weights * np.where(batch.truth, 1, odds)
+        return weights
 
 
 def drawn_counts(counts: Counts, resamples: int, seed: int) -> Counts:
     """Resamples of unweighted, independent rows, drawn as cells: each is a group."""
     rows = counts.mass.sum()
     mass = np.random.default_rng(seed).multinomial(rows, counts.mass / rows, resamples)
-    if counts.size == 2:
-        return counts._replace(mass=mass, groups=resamples)
-    pairs = np.arange(resamples)[:, None] * counts.size**2 + counts.pairs
-    return Counts(counts.size, pairs.ravel(), mass.ravel(), None, resamples)
+    return counts.as_groups(mass)
+
+
+def can_be_resampled(metric: Metric, average: Any) -> bool:
+    """Not a pooled ranking, which each resample would have to sort again."""
+    return metric.summary != "ranking" or average != "micro"
 
 
 @cache
@@ -97,95 +99,7 @@ def _canonical_order(batches: Sequence[Batch]) -> Array:
     for values in (values for values in arrays if values is not None):
         if values.ndim == 2:
             mixer = np.random.default_rng(0).integers(1, 1 << 63, values.shape[1], np.uint64) | 1
-            values = (values.astype(np.float64).view(np.uint64) * mixer).sum(axis=1)
+            bits = values.astype(np.float64).view(np.uint64)
+            values = ((bits ^ (bits >> 32)) * mixer).sum(axis=1)
         keys.append(values)
     return np.lexsort(keys[::-1])
-
-
-class _Model:
-    def __init__(self, batch: Batch, summary: Summary, needs: Needs) -> None:
-        self.summary, self.needs = summary, needs
-        self.batch = batch._replace(pred=predictions(batch))
-        ranked = needs.ranking and batch.scores is not None
-        self._columns = [_Column(*column) for column in ranked_columns(batch)] if ranked else []
-
-    def reweighted(self, weights: Array) -> Scorecard:
-        batch, needs, counts, sums = self.batch, self.needs, None, {}
-        size = self.summary.counts.size if self.summary.counts else 2
-        if needs.counts and batch.pred is not None:
-            counts = count_pairs(batch.truth, batch.pred, size, weights.astype(np.float64))
-        if needs.sums:
-            sums = sum_rows(batch._replace(weights=weights.astype(np.float64)), needs.sums)
-        rankings: Any = tuple(column.reweighted(weights) for column in self._columns) or None
-        mass = None
-        if counts is None and (batch.classes.task != "binary" or not rankings):
-            mass = class_mass(batch.truth, len(batch.classes.labels), weights)
-        return Scorecard(
-            self.summary._replace(
-                counts=counts, rankings=rankings, sums=sums, class_mass=mass, grid=0
-            )
-        )
-
-
-class _Column:
-    """One score column, sorted once for all resamples."""
-
-    def __init__(self, scores: Array, classes: Array) -> None:
-        self.ranking, self.rows = Ranking.traced(scores, classes, None)
-        if classes.dtype != bool:
-            return
-        positive, scores, rows = (
-            own[::-1] for own in (self.ranking.classes, -self.ranking.scores, self.rows)
-        )
-        self.positive_rows, self.negative_rows = rows[positive], rows[~positive]
-        own, others = scores[positive], scores[~positive]
-        self.through = others.searchsorted(own, "right")
-        self.above, self.own_through = others.searchsorted(own), own.searchsorted(own, "right")
-        self.tied = bool((self.above != self.through).any() or (own[1:] == own[:-1]).any())
-
-    def reweighted(self, weights: Array) -> "Ranking | _Reweighted":
-        if self.ranking.classes.dtype == bool:
-            return _Reweighted(self, weights)
-        return self.whole(weights)
-
-    def whole(self, weights: Array) -> Ranking:
-        return self.ranking._replace(weights=weights.take(self.rows).astype(np.float64))
-
-
-class _Reweighted:
-    """Stands in for a binary `Ranking`, with a step for each positive row."""
-
-    def __init__(self, column: _Column, weights: Array) -> None:
-        self._column, self._weights = column, weights
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._ranking, name)
-
-    def over_positives(self, term: Callable[[Steps], Array]) -> tuple[Any, Any, Any]:
-        steps, positives, negatives = self._steps
-        # A row that was not drawn has no weight, and may have no value.
-        terms = steps.positives * term(steps._replace(tp=np.maximum(steps.tp, 1e-300)))
-        return terms.sum(), positives, negatives
-
-    @lazy
-    def _ranking(self) -> Ranking:
-        return self._column.whole(self._weights)
-
-    @lazy
-    def _steps(self) -> tuple[Steps, Any, Any]:
-        column, weights = self._column, self._weights
-        positives = weights.take(column.positive_rows)
-        true, false = _running(positives), _running(weights.take(column.negative_rows))
-        fp = false.take(column.through).astype(np.float64)
-        totals = np.float64(true[-1]), np.float64(false[-1])
-        if not column.tied:
-            return Steps(positives, 0.0, true[1:], fp), *totals
-        return Steps(
-            positives, fp - false.take(column.above), true.take(column.own_through), fp
-        ), *totals
-
-
-def _running(weights: Array) -> Array:
-    sums = np.zeros(len(weights) + 1, np.int64 if weights.dtype.kind == "u" else np.float64)
-    np.cumsum(weights, out=sums[1:])
-    return sums

@@ -55,6 +55,16 @@ def poisson(mass: Any, noise: Any) -> tuple[Any, Any]:
     return mass * mass / high, high
 
 
+def noise_per_row(level: Any, variance: Any, rows: Any, unseen_loss: float) -> Any:
+    """The variance as a multiple of `level`, for a score interval of a mean.
+
+    A few bad rows make most of a good model's loss, and a small sample may hold none. So the
+    variance allows for one more row, with a loss of `unseen_loss`. For 0/1 values and a loss of 1
+    this is exactly one over the rows.
+    """
+    return (variance * rows * rows + unseen_loss**2) / (level * rows + unseen_loss) / rows
+
+
 def chi_squared_quantile(degrees: Any, z: float) -> Any:
     """Wilson and Hilferty's approximation; SciPy would take longer to import than a report."""
     spread = 2 / (9 * degrees)

@@ -34,7 +34,9 @@ class Sample:
 
     def variance(self, influence: Array) -> Any:
         """For each group, if there are groups."""
-        weighted = self.weighted(influence)
+        return self.variance_of(self.weighted(influence))
+
+    def variance_of(self, weighted: Array) -> Any:
         if self.batch.cluster is None:
             return self._by_group(weighted**2, self.groups and self.groups.codes)
         unit, group = self._units
@@ -84,7 +86,7 @@ class Sample:
 
     def of_cells(self, gradient: Array, position: int) -> Array:
         """The influence through one class's table, whose `gradient` is (cell, ...)."""
-        truth, pred = self.is_of_class(position), self._pred
+        truth, pred = self.is_of_class(position), self.pred
         pred = pred[:, position] if pred.ndim == 2 else pred == position
         cell = 3 - truth.view(np.uint8) - 2 * pred.view(np.uint8)
         return gradient[cell, self.groups.codes] if self.groups else gradient.take(cell)
@@ -95,7 +97,7 @@ class Sample:
         if truth.ndim == 2:
             return sum(self.of_cells(gradient[..., at], at) for at in range(truth.shape[1]))  # type: ignore[return-value]
         group = self.groups.codes.astype(np.intp) if self.groups else 0
-        return pair_influence(gradient, group, truth, self._pred)
+        return pair_influence(gradient, group, truth, self.pred)
 
     def of_class(self, metric: Metric, position: int, value: Any) -> Array:
         """The influence on a ranking metric or a mean, for one class or label."""
@@ -132,12 +134,12 @@ class Sample:
         return ranked_columns(self.batch)
 
     @lazy
-    def _pred(self) -> Any:
+    def pred(self) -> Any:
         return predictions(self.batch)
 
     @lazy
     def _rows(self) -> Rows:
-        return Rows(self.batch._replace(pred=self._pred))
+        return Rows(self.batch._replace(pred=self.pred))
 
     @lazy
     def _weight(self) -> Any:

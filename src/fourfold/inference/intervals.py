@@ -69,7 +69,16 @@ class Intervals:
         return self._per_class[metric.name]
 
     @quietly
-    def influence(self, measure: Measure) -> Array:
+    def contributions(self, measure: Measure) -> Array:
+        """Each row's weighted influence, centred. Their spread is the measure's."""
+        assert self.sample is not None
+        metric = resolved(measure, self.card.task).metric
+        if metric.summary == "ranking" and self.card.is_joint(metric):
+            return self._balanced.contributions(lookup("roc_auc_macro"))
+        weighted = self.sample.weighted(self._influence(measure))
+        return weighted - weighted.mean() if metric.is_count else weighted
+
+    def _influence(self, measure: Measure) -> Array:
         """How the measure changes with each row's weight."""
         card, sample = self.card, self.sample
         assert sample is not None
@@ -162,7 +171,7 @@ class Intervals:
             return bounds
         sample = self.sample
         assert sample is not None
-        if metric.summary == "sums" and metric.per_row is None:
+        if metric.is_binned:
             # Calibration error has no slope at 0, so it takes the design of the rows' gaps.
             return method(self._calibration_design(position))
         influence = sample.of_class(metric, position or 0, value)
@@ -189,10 +198,10 @@ class Intervals:
             np.where(shares > 0, shares * own, 0)
             for own in (values - each.low, each.high - values, each.se)
         )
-        if self.sample is None or (metric.per_row is None and metric.summary == "sums"):
+        if self.sample is None or metric.is_binned:
             down, up, se, method = down.sum(-1), up.sum(-1), se.sum(-1), each.method + CONSERVATIVE
         else:
-            variance, independent = self.sample.variance(self.influence(measure)), (se**2).sum(-1)
+            variance, independent = self.sample.variance(self._influence(measure)), (se**2).sum(-1)
             stretch = np.where(independent > 1e-24, variance / independent, 1)
             down, up = (np.sqrt((own**2).sum(-1) * stretch) for own in (down, up))
             se, method = np.sqrt(variance), each.method

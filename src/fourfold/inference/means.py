@@ -6,7 +6,14 @@ import numpy as np
 
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Metric
-from fourfold.inference.bounds import Bounds, Design, chi_squared_quantile, poisson, wilson
+from fourfold.inference.bounds import (
+    Bounds,
+    Design,
+    chi_squared_quantile,
+    noise_per_row,
+    poisson,
+    wilson,
+)
 
 
 def mean_variance(moments: Array) -> Any:
@@ -19,15 +26,12 @@ def mean_variance(moments: Array) -> Any:
 def mean_bounds(metric: Metric, moments: Array, z: float, design: Design) -> Bounds:
     """A score interval: the variance is taken to shrink as the mean nears its limits."""
     mean, variance = moments[1] / moments[0], mean_variance(moments)
-    one_row, noise = moments[2] / moments[0] ** 2, z * z * design.stretch
-    if metric.bounds[1] == 1:
-        low, high = wilson(
-            mean, noise * np.where(variance > 0, variance / (mean * (1 - mean)), one_row)
-        )
-    else:
-        low, high = poisson(mean, noise * np.where(variance > 0, variance / mean, one_row))
+    rows, is_share = moments[0] ** 2 / moments[2], metric.bounds[1] == 1
+    level = mean * (1 - mean) if is_share else mean
+    noise = z * z * design.stretch * noise_per_row(level, variance, rows, metric.unseen_loss)
+    low, high = (wilson if is_share else poisson)(mean, noise)
     se = np.sqrt(variance * design.variance)
-    return Bounds(low, np.minimum(high, metric.bounds[1]), se, "delta" + design.suffix)
+    return Bounds(low, np.minimum(high, metric.bounds[1]), se, metric.variance_name + design.suffix)
 
 
 def calibration_bounds(metric: Metric, bins: Array, z: float, design: Design) -> Bounds:

@@ -7,7 +7,7 @@ import numpy as np
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Metric
 from fourfold.formulas.ranking import Context
-from fourfold.inference.bounds import Bounds, Design, wilson
+from fourfold.inference.bounds import Bounds, Design, noise_per_row, wilson
 from fourfold.summaries.ranking import Ranking, Steps, by_step, restarted
 
 _ALL = slice(None)
@@ -23,9 +23,9 @@ class Spread(NamedTuple):
     """How many unweighted rows of each would say as much."""
 
     @property
-    def variance(self) -> Any:
-        """DeLong's, for AUC: each class's sample variance has one row fewer below the line."""
-        return (self.variances * self.rows / np.maximum(self.rows - 1, 1)).sum(axis=0)
+    def unbiased(self) -> Any:
+        """As sample variances, with one row fewer below the line. For AUC they sum to DeLong's."""
+        return np.where(self.rows > 0, self.variances * self.rows / np.maximum(self.rows - 1, 1), 0)
 
 
 def spread_of(metric: Metric, ranking: Ranking, value: Any) -> Spread:
@@ -81,36 +81,11 @@ def row_influence(metric: Metric, ranking: Ranking, rows: Array, value: Any) -> 
 
 
 def ranking_bounds(metric: Metric, spread: Spread, z: float, design: Design) -> Bounds:
-    method = _auc_interval if metric.name == "roc_auc" else _share_interval
-    low, high = method(spread, z * np.sqrt(design.stretch))
-    name = "delong" if metric.name == "roc_auc" else "delta"
-    return Bounds(low, high, np.sqrt(spread.variance * design.variance), name + design.suffix)
-
-
-def _auc_interval(spread: Spread, z: Any) -> tuple[Any, Any]:
-    value = np.asarray(spread.value)
-    reach = np.exp(z * np.sqrt(spread.variance) / (value * (1 - value)))
-    low, high = value / (value + (1 - value) * reach), value / (value + (1 - value) / reach)
-    score_low, score_high = _newcombe(value, spread.rows, z)
-    return np.fmin(low, score_low), np.fmax(high, score_high)
-
-
-def _newcombe(value: Array, rows: Array, z: Any) -> tuple[Any, Any]:
-    pairs, half = rows[0] * rows[1], (rows[0] + rows[1]) / 2 - 1
-    ends = np.array([value, value])
-    for _ in range(5):
-        per_row = (1 + half * ((1 - ends) / (2 - ends) + ends / (1 + ends))) / pairs
-        low, high = wilson(value, z * z * per_row)
-        ends = np.array([low[0], high[1]])
-    return ends[0], ends[1]
-
-
-def _share_interval(spread: Spread, z: Any) -> tuple[Any, Any]:
-    value = np.minimum(spread.value, 1)
-    per_row = np.where(
-        spread.variance > 1e-24, spread.variance / (value * (1 - value)), 1 / spread.rows[0]
-    )
-    return wilson(value, z * z * per_row)
+    value = np.clip(spread.value, 0, 1)
+    per_row = noise_per_row(value * (1 - value), spread.unbiased, spread.rows, metric.unseen_loss)
+    low, high = wilson(value, z * z * design.stretch * np.nansum(per_row, axis=0))
+    se = np.sqrt(spread.unbiased.sum(axis=0) * design.variance)
+    return Bounds(low, high, se, metric.variance_name + design.suffix)
 
 
 class _Below:

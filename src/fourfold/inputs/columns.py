@@ -54,7 +54,7 @@ def select(data: Any, chosen: Any, role: str) -> Any:
     names = [chosen] if isinstance(chosen, str) else chosen
     if not (isinstance(names, list | tuple) and names and all(isinstance(n, str) for n in names)):
         return chosen
-    table = data if isinstance(data, Mapping) else _columns_of(data, "data")
+    table = data if isinstance(data, Mapping) else columns_of(data, "data")
     for name in names:
         if name not in table:
             known = [str(known) for known in table]
@@ -89,7 +89,7 @@ def _library_of(source: Any) -> str:
     return ""
 
 
-def _columns_of(frame: Any, role: str) -> dict[Any, Any]:
+def columns_of(frame: Any, role: str) -> dict[Any, Any]:
     import narwhals
 
     try:
@@ -100,7 +100,7 @@ def _columns_of(frame: Any, role: str) -> dict[Any, Any]:
 
 
 def _from_frame(frame: Any, role: str) -> Column:
-    columns = _columns_of(frame, role)
+    columns = columns_of(frame, role)
     return side_by_side({name: to_column(one, role) for name, one in columns.items()}, role)
 
 

@@ -140,7 +140,7 @@ def _share(name: str, value: Any) -> float:
     return value
 
 
-def _whole(name: str, lowest: int, highest: float, value: Any) -> int:
+def whole_number(name: str, lowest: int, highest: float, value: Any) -> int:
     whole = as_label(_plain(value))
     if type(whole) is not int or not lowest <= whole <= highest:
         limit = f"{lowest} or more" if highest == math.inf else f"from {lowest} to {highest:,}"
@@ -158,8 +158,8 @@ _CHECKS: dict[str, Any] = {
     "logit_threshold": _threshold,
     "metrics": _metrics,
     "prevalence": partial(_share, "prevalence"),
-    "max_scores": partial(_whole, "max_scores", 1, math.inf),
+    "max_scores": partial(whole_number, "max_scores", 1, math.inf),
     "confidence": partial(_share, "confidence"),
-    "resamples": partial(_whole, "resamples", 20, MAX_RESAMPLES),
-    "seed": partial(_whole, "seed", 0, math.inf),
+    "resamples": partial(whole_number, "resamples", 20, MAX_RESAMPLES),
+    "seed": partial(whole_number, "seed", 0, math.inf),
 }

@@ -1,5 +1,7 @@
 """Lines the arguments up row by row, and leaves out the rows that do not count."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from fourfold.base.errors import InputError, RowError
@@ -46,7 +48,7 @@ def as_rows(arguments: Arguments, settings: Settings, has_tokens: bool = False) 
         return column.holding(column.values.reshape(flat if all(own) else (0,)))
 
     lined_up = arguments.mapped(flattened)
-    _check_indexes(arguments)
+    check_indexes(arguments.given())
     return lined_up
 
 
@@ -127,10 +129,8 @@ def _different_shapes(truth: Column, other: Column, role: str) -> InputError:
     )
 
 
-def _check_indexes(arguments: Arguments) -> None:
-    indexed = [
-        (role, c.pandas_index) for role, c in arguments.given() if c.pandas_index is not None
-    ]
+def check_indexes(columns: Iterable[tuple[str, Column]]) -> None:
+    indexed = [(role, own.pandas_index) for role, own in columns if own.pandas_index is not None]
     for role, index in indexed[1:]:
         if not index.equals(indexed[0][1]):
             raise InputError(

@@ -7,9 +7,11 @@ from typing import Any
 
 from fourfold.base.errors import InputError, listing
 from fourfold.evaluation.choice import Choice
+from fourfold.evaluation.comparison import Comparison
 from fourfold.evaluation.gates import Gate
 from fourfold.evaluation.report import Report
 from fourfold.render.choice import choice_document, choice_records
+from fourfold.render.comparison import comparison_document, comparison_records
 from fourfold.render.document import Document
 from fourfold.render.gates import gates_section
 from fourfold.render.language import language
@@ -34,6 +36,8 @@ document_of.register(Report, report_document)
 records_of.register(Report, report_records)
 document_of.register(Choice, choice_document)
 records_of.register(Choice, choice_records)
+document_of.register(Comparison, comparison_document)
+records_of.register(Comparison, comparison_records)
 
 FORMATS = ("text", "json", "markdown", "csv")
 

@@ -103,6 +103,13 @@ class Counts(NamedTuple):
         squares = None if squares is None else moved.squared().matrix().ravel()
         return Counts(2, _FOUR_PAIRS, moved.matrix().ravel(), squares)
 
+    def as_groups(self, mass: Array) -> "Counts":
+        """The same pairs, with other masses for each of some groups: (group, ..., pair)."""
+        if self.size == 2:
+            return Counts(2, self.pairs, mass, None, len(mass))
+        pairs = np.arange(len(mass))[:, None] * self.size**2 + self.pairs
+        return Counts(self.size, pairs.ravel(), mass.ravel(), None, len(mass))
+
     def squared(self) -> "Counts":
         """The same table with each row's weight squared."""
         return self if self.squares is None else self._replace(mass=self.squares)

@@ -88,10 +88,7 @@ class Rows:
 
     def bins(self, confidence: Array, happened: Array, count: int) -> Array:
         """Per even bin and outcome, the sums of w, wp and w²: shape (3, ..., count, 2)."""
-        codes = (confidence * count).astype(np.int32)
-        codes -= codes == count  # a score of 1 belongs to the last bin
-        codes *= 2
-        codes += happened
+        codes = bin_codes(confidence, happened, count)
         weights = self.batch.weights
         if weights is None:
             sums = self._added(codes, 2 * count, None, confidence)[[0, 1, 0]]
@@ -113,6 +110,14 @@ class Rows:
             axes = (self.groups.count, *axes)
         flat = (None if term is None else term.ravel("F") for term in terms)
         return add_by_code(codes.ravel("F"), prod(axes), *flat).reshape(len(terms), *axes)
+
+
+def bin_codes(confidence: Array, happened: Array, count: int) -> Array:
+    codes = (confidence * count).astype(np.int32)
+    codes -= codes == count  # a score of 1 belongs to the last bin
+    codes *= 2
+    codes += happened
+    return codes
 
 
 Tally: TypeAlias = Callable[[Rows], Array]

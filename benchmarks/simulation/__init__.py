@@ -1,0 +1,1 @@
+"""Seeded simulations of how often intervals, tests and findings are wrong. Run `make coverage`."""

@@ -1,0 +1,42 @@
+"""`fourfold demo`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fourfold.base.phrases import phrase
+from fourfold.cli import options
+from fourfold.cli.output import check_outputs, show
+
+LOWER_THRESHOLD = 0.3
+
+Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the data as CSV.")]
+
+
+def demo(
+    output: Output = None,
+    format: options.Format = "text",
+    lang: options.Lang = "en",
+) -> None:
+    """See a report on generated fraud scores."""
+    from fourfold.evaluation.evaluate import evaluate
+    from fourfold.files.demo import fraud_scores, write_csv
+    from fourfold.render.formats import written
+    from fourfold.render.trade_off import trade_off_section
+
+    check_outputs([output], [])
+    data = fraud_scores()
+    notes = [
+        phrase("This data is generated, not real: made-up transactions and a made-up fraud model.")
+    ]
+    if output:
+        write_csv(data, output)
+        notes.append(phrase("It is saved as {file}: try fourfold report on it.", file=str(output)))
+    usual, lower = (
+        evaluate("is_fraud", scores="fraud_probability", data=data, threshold=threshold)
+        for threshold in (0.5, LOWER_THRESHOLD)
+    )
+    show(usual, format, notes, lang=lang)
+    if format in ("text", "markdown"):
+        print(f"\n{written(trade_off_section(usual, lower), format, lang)}")

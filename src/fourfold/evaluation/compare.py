@@ -1,0 +1,137 @@
+"""Two or more models on the same rows."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, Unpack
+
+from fourfold.base.errors import InputError, listing
+from fourfold.evaluation.comparison import Comparison
+from fourfold.evaluation.evaluate import NO_ROWS, report_on
+from fourfold.inputs.arguments import Arguments, gather
+from fourfold.inputs.batch import Batch
+from fourfold.inputs.classes import for_merged
+from fourfold.inputs.columns import columns_of
+from fourfold.inputs.reading import read_batch
+from fourfold.inputs.settings import Options, Settings, read_settings
+from fourfold.inputs.shapes import check_indexes
+
+
+def compare(
+    truth: Any,
+    pred: Any = None,
+    *,
+    scores: Any = None,
+    weights: Any = None,
+    by: Any = None,
+    cluster: Any = None,
+    data: Any = None,
+    **options: Unpack[Options],
+) -> Comparison:
+    """Test each model against the first, which is the baseline.
+
+    >>> old, new = [0, 1, 1, 0] * 10, [0, 0, 1, 1] * 10
+    >>> compare([0, 0, 1, 1] * 10, {"old": old, "new": new}).verdicts
+    {'new': 'better'}
+
+    `pred` and `scores` each hold the models by name: a dict, a dataframe with a column for each,
+    or a list of columns of `data`. `threshold` may be a dict with one for each model. All else
+    is as in `evaluate`.
+    """
+    preds, score_sets = _by_name(pred, "pred", data), _by_name(scores, "scores", data)
+    models = {
+        name: gather(truth, preds.get(name), score_sets.get(name), weights, data, None, cluster, by)
+        for name in {**preds, **score_sets}
+    }
+    return compare_models(models, read_settings(options))
+
+
+@contextmanager
+def _naming_the_model(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"For the model {name!r}: {error}") from None
+
+
+def compare_models(
+    models: Mapping[str, Arguments],
+    settings: Settings,
+    locating_faults: Callable[[str], AbstractContextManager[None]] = _naming_the_model,
+) -> Comparison:
+    if len(models) < 2:
+        raise InputError("There must be two or more models to compare, the baseline first.")
+    check_indexes([(name, own) for name, given in models.items() for _, own in given.given()])
+    own_settings = _for_each_model(models, settings)
+    batches: dict[str, Batch] = {}
+    for name, arguments in models.items():
+        with locating_faults(name):
+            batch = read_batch(arguments, own_settings[name])
+        if batch is None:
+            raise InputError(NO_ROWS)
+        batches[name] = batch
+    reports = {
+        name: report_on(batch, own_settings[name], borrowed=True, keep_rows=True)
+        for name, batch in _with_same_classes(batches, settings).items()
+    }
+    return Comparison(reports, settings)
+
+
+def _by_name(given: Any, role: str, data: Any) -> dict[str, Any]:
+    if given is None:
+        return {}
+    if (
+        isinstance(given, list | tuple)
+        and data is not None
+        and all(isinstance(own, str) for own in given)
+    ):
+        return {name: name for name in given}
+    if not isinstance(given, Mapping):
+        if not hasattr(given, "columns"):
+            raise InputError(
+                f"{role} must hold the models by name, as in {{'old': ..., 'new': ...}}."
+            )
+        given = columns_of(given, role)
+    return {str(name): own for name, own in given.items()}
+
+
+def _for_each_model(models: Mapping[str, Arguments], settings: Settings) -> dict[str, Settings]:
+    """Beside models with scores, one that gives only labels has no threshold and no logits."""
+    some_are_cut = any(own.pred is None for own in models.values())
+    some_have_scores = any(own.scores for own in models.values())
+
+    def own(option: str, name: str) -> Any:
+        given = getattr(settings, option)
+        if not (isinstance(given, dict) and any(str(key) in models for key in given)):
+            return None if models[name].pred and some_are_cut else given
+        if unknown := [key for key in given if str(key) not in models]:
+            raise InputError(
+                f"{option} names {listing(unknown)}, but the models are {listing(models)}."
+            )
+        return {str(key): value for key, value in given.items()}.get(name)
+
+    return {
+        name: settings._replace(
+            threshold=own("threshold", name),
+            logit_threshold=own("logit_threshold", name),
+            logits=settings.logits and bool(given.scores or not some_have_scores),
+        )
+        for name, given in models.items()
+    }
+
+
+def _with_same_classes(batches: dict[str, Batch], settings: Settings) -> dict[str, Batch]:
+    """One model's stray answer is a class that the others never predict."""
+    classes = [batch.classes for batch in batches.values()]
+    if len(set(classes)) > 1 and not any(batch.has.scores for batch in batches.values()):
+        seen = frozenset().union(*(batch.seen for batch in batches.values()))
+        shared = for_merged(classes, seen, False, settings)
+        return {name: batch.relabelled(shared) for name, batch in batches.items()}
+    first = next(iter(batches))
+    for name, batch in batches.items():
+        if batch.classes != classes[0]:
+            raise InputError(
+                f"The models {first!r} and {name!r} are not about the same classes: "
+                f"{listing(classes[0].labels)} against {listing(batch.classes.labels)}. Set labels "
+                "and positive (--labels, --positive)."
+            )
+    return batches

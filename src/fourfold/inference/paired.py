@@ -1,0 +1,193 @@
+"""Whether two models differ on the same rows: each difference's interval and p-value."""
+
+from collections.abc import Sequence
+from math import isnan, nan, sqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold.base.lazy import lazy
+from fourfold.base.types import Array
+from fourfold.formulas.catalogue import Measure
+from fourfold.formulas.plan import resolved
+from fourfold.formulas.scorecard import Scorecard, quietly
+from fourfold.inference.bootstrap import Resampler
+from fourfold.inference.influence import Sample
+from fourfold.inference.intervals import Intervals
+from fourfold.inputs.settings import Settings
+from fourfold.summaries.ranking import class_mass
+
+DEFAULT_RESAMPLES = 2000
+# Past this many rows the delta method gives the same answer, in a thousandth of the time.
+MOST_ROWS_RESAMPLED = 20_000
+# With fewer rows of a class than this, DeLong's normal reference rejects too often.
+FEWEST_FOR_NORMAL = 30
+
+
+class Paired(NamedTuple):
+    """The model less the baseline."""
+
+    value: float
+    low: float = nan
+    high: float = nan
+    se: float = nan
+    p: float = nan
+    test: str | None = None
+
+
+class PairedTests:
+    """The first model is the baseline."""
+
+    def __init__(
+        self, models: Sequence[Intervals], measures: Sequence[Measure], settings: Settings
+    ) -> None:
+        assert models[0].sample is not None
+        self.models, self.measures, self.settings = models, measures, settings
+        self.sample: Sample = models[0].sample
+        self.task, self.tail = models[0].card.task, (1 - models[0].confidence) / 2
+
+    @quietly
+    def of(self, measure: Measure, model: int) -> Paired:
+        value = self.models[model].card.value(measure) - self.models[0].card.value(measure)
+        if isnan(value) or not self.settings.confidence:
+            return Paired(value)
+        test = getattr(self, f"_{self._test_for(measure)}")
+        paired: Paired = test(measure, model, value)
+        if paired.high - paired.low < 1e-12:
+            paired = self._with_no_spread(measure, model, paired)
+        reach = measure.metric.bounds[1] - measure.metric.bounds[0]
+        low, high = max(min(paired.low, value), -reach), min(max(paired.high, value), reach)
+        return paired._replace(
+            low=float(low), high=float(high), se=float(paired.se), p=float(paired.p)
+        )
+
+    def _test_for(self, measure: Measure) -> str:
+        batch, metric = self.sample.batch, resolved(measure, self.task).metric
+        plain = not batch.cluster and (batch.weights is None or np.ptp(batch.weights) == 0)
+        if measure.name in ("accuracy", "subset_accuracy") and plain:
+            return "mcnemar"
+        if measure.name == "roc_auc" and not batch.cluster:
+            return "delong"
+        few_rows = len(batch.truth) <= MOST_ROWS_RESAMPLED and measure.name != "roc_auc"
+        return "bootstrap" if few_rows or self.settings.resamples or metric.is_binned else "delta"
+
+    def _mcnemar(self, measure: Measure, model: int, value: float) -> Paired:
+        """The exact test, with Bonett and Price's interval."""
+        before, after = (self._right(at) for at in (0, model))
+        won, lost = np.count_nonzero(after & ~before), np.count_nonzero(before & ~after)
+        p = min(1, 2 * self._special.bdtr(min(won, lost), won + lost, 0.5)) if won + lost else 1
+        rows = len(before)
+        centre, changed = (won - lost) / (rows + 2), (won + lost + 2) / (rows + 2)
+        reach = -self._special.ndtri(self.tail) * sqrt((changed - centre**2) / (rows + 2))
+        se = sqrt(max((won + lost) / rows - value**2, 0) / rows)
+        return Paired(value, centre - reach, centre + reach, se, p, "mcnemar")
+
+    def _delong(self, measure: Measure, model: int, value: float) -> Paired:
+        positive = self.sample.is_of_class(self.models[0].card.positive_position)
+        rows = self._effective_rows(positive)
+        variances = class_mass(positive, 2, self._contributions(measure, model) ** 2)
+        se = sqrt((variances * rows / np.maximum(rows - 1, 1)).sum())
+        degrees = max(rows.min() - 1, 1) if rows.min() < FEWEST_FOR_NORMAL else np.inf
+        return self._by_standard_error(value, se, degrees, "delong")
+
+    def _delta(self, measure: Measure, model: int, value: float) -> Paired:
+        se = sqrt(self.sample.variance_of(self._contributions(measure, model)))
+        test = "delong-clustered" if measure.name == "roc_auc" else "paired-delta"
+        return self._by_standard_error(value, se / self._shrinkage, self._degrees, test)
+
+    def _bootstrap(self, measure: Measure, model: int, value: float) -> Paired:
+        """Percentiles, widened for a small class as Student's t widens a normal interval."""
+        draws = self._draws[measure][:, model] - self._draws[measure][:, 0]
+        draws = draws[~np.isnan(draws)].round(12)
+        if len(draws) < 2:
+            return Paired(value, -np.inf, np.inf, nan, 1, "paired-bootstrap")
+        tail = self._special.ndtr(self._special.stdtrit(self._degrees, self.tail) / self._shrinkage)
+        low, high = np.quantile(draws, [tail, 1 - tail])
+        beyond = min(np.count_nonzero(draws <= 0), np.count_nonzero(draws >= 0))
+        z = self._special.ndtri((beyond + 1) / (len(draws) + 1))
+        p = min(1, 2 * self._special.stdtr(self._degrees, z * self._shrinkage))
+        return Paired(value, low, high, draws.std(ddof=1), p, "paired-bootstrap")
+
+    def _by_standard_error(self, value: float, se: float, degrees: float, test: str) -> Paired:
+        reach = -self._special.stdtrit(degrees, self.tail) * se
+        p = 2 * self._special.stdtr(degrees, -abs(value) / se) if se else 1
+        return Paired(value, value - reach, value + reach, se, p, test)
+
+    def _with_no_spread(self, measure: Measure, model: int, paired: Paired) -> Paired:
+        """Every row changed alike, or none did: that is no proof that new rows would.
+
+        A share of the rows too small to have shown itself could still go either way.
+        """
+        unseen = 1 - self.tail ** (1 / (self._degrees + 1))
+        bounds = [self.models[at].of(measure) for at in (0, model)]
+        reach = min(unseen * measure.metric.unseen_loss, max(own.high - own.low for own in bounds))
+        p = (
+            1
+            if abs(paired.value) <= reach
+            else min(1, 2 * (1 - min(abs(paired.value), 0.5)) ** (self._degrees + 1))
+        )
+        return paired._replace(low=paired.value - reach, high=paired.value + reach, p=p)
+
+    def _right(self, model: int) -> Array:
+        sample = self.models[model].sample
+        assert sample is not None
+        right = sample.pred == sample.batch.truth
+        return right.all(axis=1) if right.ndim == 2 else right
+
+    def _contributions(self, measure: Measure, model: int) -> Array:
+        return self.models[model].contributions(measure) - self.models[0].contributions(measure)
+
+    def _effective_rows(self, positive: Array) -> Array:
+        weights = self.sample.batch.weights
+        squares = None if weights is None else weights**2
+        return class_mass(positive, 2, weights) ** 2 / class_mass(positive, 2, squares)
+
+    @lazy
+    def _special(self) -> Any:
+        from scipy import special  # slow to import, so only when a test is run
+
+        return special
+
+    @lazy
+    def _degrees(self) -> Any:
+        """One less than the independent units of the rarer class, or of the rows."""
+        sample, truth = self.sample, self.sample.batch.truth
+        sides = [truth, ~truth] if self.task == "binary" else [np.ones(len(truth), bool)]
+        units = [
+            self._effective_rows(side)[1]
+            / (sample.cluster_size(side) if sample.batch.cluster else 1)
+            for side in sides
+            if side.any()
+        ]
+        return max(min(units) - 1, 1)
+
+    @property
+    def _shrinkage(self) -> float:
+        """Variances taken from a sample's own rows are too small by this, squared."""
+        return sqrt(self._degrees / (self._degrees + 1))
+
+    @lazy
+    def _draws(self) -> dict[Measure, Array]:
+        """(resample, model) for each measure that is resampled."""
+        measures = [own for own in self.measures if self._test_for(own) == "bootstrap"]
+        batches = [own.sample.batch for own in self.models if own.sample]
+        settings = self.settings
+        resampler = Resampler(
+            batches, settings.resamples or DEFAULT_RESAMPLES, settings.seed, settings.prevalence
+        )
+
+        def read(cards: list[Scorecard]) -> list[Array]:
+            return [np.stack([card.values(own) for card in cards], axis=1) for own in measures]
+
+        metrics = [resolved(own, self.task).metric for own in measures]
+        draws = resampler.draws([own.card.summary for own in self.models], metrics, read)
+        return dict(zip(measures, draws, strict=True))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjusted so that the chance of any false verdict among them is at most the level."""
+    defined = sorted((p, at) for at, p in enumerate(p_values) if not isnan(p))
+    adjusted, highest = list(p_values), 0.0
+    for rank, (p, at) in enumerate(defined):
+        highest = adjusted[at] = max(highest, min(1.0, p * (len(defined) - rank)))
+    return adjusted

@@ -1,0 +1,158 @@
+"""The summary of the same rows under many sets of weights at once. Each set is a group."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from fourfold.base.lazy import lazy
+from fourfold.base.types import Array
+from fourfold.formulas.catalogue import Metric
+from fourfold.formulas.rows import promise_and_outcome
+from fourfold.inputs.batch import Batch
+from fourfold.summaries.ranking import Steps
+from fourfold.summaries.scores import predictions
+from fourfold.summaries.summary import Summary, ranked_columns
+from fourfold.summaries.sums import Rows, bin_codes
+
+
+class Reweighter:
+    """All that does not depend on the weights is done once, here."""
+
+    def __init__(self, batch: Batch, summary: Summary, metrics: Sequence[Metric]) -> None:
+        self.summary, self.batch = summary, batch._replace(pred=predictions(batch))
+        kinds = {metric.summary for metric in metrics}
+        self._pairs = self._pair_adder() if "counts" in kinds else None
+        self._sums = {own.name: self._sum_adder(own) for own in metrics if own.summary == "sums"}
+        self._columns = []
+        if "ranking" in kinds:
+            multiclass = batch.classes.task == "multiclass"
+            self._columns = [
+                _Column(scores, truth == at if multiclass else truth, truth)
+                for at, (scores, truth) in enumerate(ranked_columns(batch))
+            ]
+
+    def summary_for(self, weights: Array) -> Summary:
+        """`weights` is (resample, row)."""
+        summary, counts, mass = self.summary, None, None
+        only_ranked = self._pairs is None and not self._sums and summary.classes.task == "binary"
+        by_row = weights if only_ranked else np.ascontiguousarray(weights.T, np.float64)
+        if self._pairs and summary.counts:
+            counts = summary.counts.as_groups(self._pairs(by_row))
+        elif not only_ranked:
+            mass = self._classes(by_row)
+        rankings: Any = tuple(_Reweighted(column, weights) for column in self._columns) or None
+        sums = {name: add(by_row) for name, add in self._sums.items()}
+        return summary._replace(
+            counts=counts, rankings=rankings, sums=sums, class_mass=mass, grid=0
+        )
+
+    @lazy
+    def _classes(self) -> "_Adder":
+        truth = self.batch.truth
+        return _Adder(truth, 2 if truth.dtype == bool else len(self.batch.classes.labels))
+
+    def _pair_adder(self) -> "_Adder":
+        counts = self.summary.counts
+        assert counts is not None
+        pairs = self.batch.truth.astype(np.int64) * counts.size + self.batch.pred
+        return _Adder(counts.pairs.searchsorted(pairs), len(counts.pairs))
+
+    def _sum_adder(self, metric: Metric) -> Callable[[Array], Array]:
+        """Only the weight and the weighted value: a resample needs no variance of its own."""
+        rows = self._rows
+        if metric.per_row:
+            values, shape = metric.per_row(rows), ()
+            codes, size = np.zeros(values.shape, np.intp), 1
+        else:
+            values, happened = promise_and_outcome(rows)
+            shape = self.summary.sums[metric.name].shape[-2:]
+            codes, size = bin_codes(values, happened, shape[0]), shape[0] * 2
+        adders = _Adder(codes, size), _Adder(codes, size, values)
+
+        def add(weights: Array) -> Array:
+            sums = np.array([adder(weights) for adder in adders])
+            return sums.reshape(*sums.shape[:-1], *shape)
+
+        return add
+
+    @lazy
+    def _rows(self) -> Rows:
+        return Rows(self.batch)
+
+
+class _Adder:
+    """Adds up (row, resample) weights by each row's code, or by its code for each label."""
+
+    def __init__(self, codes: Array, size: int, values: Array | None = None) -> None:
+        from scipy.sparse import csc_array
+
+        self._shape = (*codes.shape[1:], size)
+        labels = codes[:1].size
+        places = (codes.reshape(len(codes), labels) + np.arange(labels) * size).ravel()
+        data = np.ones(codes.size) if values is None else values.astype(np.float64).ravel()
+        starts = np.arange(0, codes.size + 1, labels)
+        self._matrix = csc_array((data, places, starts), shape=(labels * size, len(codes)))
+
+    def __call__(self, weights: Array) -> Array:
+        return (self._matrix @ weights).T.reshape(-1, *self._shape)
+
+
+class _Column:
+    """One class against the rest, sorted once for all resamples."""
+
+    def __init__(self, scores: Array, positive: Array, truth: Array) -> None:
+        self.scores, self.positive, self.truth = scores, positive, truth
+        rows = np.argsort(-scores)
+        self.positive_rows, self.negative_rows = rows[positive[rows]], rows[~positive[rows]]
+        own, others = -scores[self.positive_rows], -scores[self.negative_rows]
+        self.above, self.through = others.searchsorted(own), others.searchsorted(own, "right")
+        self.own_through = own.searchsorted(own, "right")
+        self.tied = bool((self.above != self.through).any() or (own[1:] == own[:-1]).any())
+
+    @lazy
+    def flipped(self) -> "_Column":
+        return _Column(-self.scores, ~self.positive, self.truth)
+
+
+class _Reweighted:
+    """Stands in for a `Ranking` with groups. It has a step for each positive row."""
+
+    def __init__(self, column: _Column, weights: Array) -> None:
+        self._column, self._weights, self.scores = column, weights, column.scores
+
+    def over_positives(self, term: Callable[[Steps], Array]) -> tuple[Any, Any, Any]:
+        steps, positives, negatives = self._steps
+        return np.einsum("ij,ij->i", steps.positives, term(steps)), positives, negatives
+
+    def against_rest(self, position: int) -> "_Reweighted":
+        return self
+
+    def flipped(self) -> "_Reweighted":
+        return _Reweighted(self._column.flipped, self._weights)
+
+    def class_mass(self, size: int) -> Array:
+        return _Adder(self._column.truth, size)(self._weights.T.astype(np.float64))
+
+    def balanced(self, support: Array) -> "_Reweighted":
+        scale = np.where(support > 0, 1 / support, 0).take(self._column.truth, axis=1)
+        return _Reweighted(self._column, self._weights * scale)
+
+    @lazy
+    def _steps(self) -> tuple[Steps, Array, Array]:
+        column, weights = self._column, self._weights
+        positives = weights.take(column.positive_rows, axis=1)
+        true, false = _running(positives), _running(weights.take(column.negative_rows, axis=1))
+        fp = false.take(column.through, axis=1).astype(np.float64)
+        tp = true.take(column.own_through, axis=1) if column.tied else true[:, 1:]
+        negatives = fp - false.take(column.above, axis=1) if column.tied else 0.0
+        # A row that was not drawn has no weight, so its term must only be a number.
+        steps = Steps(positives.astype(np.float64), negatives, tp + 1e-300, fp)
+        return steps, true[:, -1].astype(np.float64), false[:, -1].astype(np.float64)
+
+
+def _running(weights: Array) -> Array:
+    kind = np.uint32 if weights.dtype.kind == "u" else np.float64
+    sums = np.zeros((len(weights), weights.shape[1] + 1), kind)
+    np.cumsum(weights, axis=1, dtype=kind, out=sums[:, 1:])
+    return sums

@@ -1,0 +1,137 @@
+"""What a comparison says: the verdicts, then each model's differences from the baseline."""
+
+from collections.abc import Iterator
+from math import isnan
+from typing import Any
+
+from fourfold.base.phrases import joined, phrase
+from fourfold.evaluation.comparison import Comparison, Difference
+from fourfold.formulas.catalogue import lookup
+from fourfold.render.document import Document, Heading, Note, Paragraph, Table, number
+from fourfold.render.report import HEADLINE
+
+# Unless metrics are asked for by name, their mirror images and rarer kin are left to the JSON.
+_SHOWN = (
+    *HEADLINE,
+    *("accuracy", "balanced_accuracy", "specificity", "mcc", "log_loss", "brier"),
+)
+
+
+def comparison_document(comparison: Comparison) -> Document:
+    first = comparison.models[comparison.baseline]
+    opening = phrase(
+        "{count} models on the same {rows:,} rows. The baseline is {baseline}.",
+        count=len(comparison.models),
+        rows=first.rows,
+        baseline=repr(comparison.baseline),
+    )
+    document: Document = [
+        Paragraph(joined([opening, *_set_up(comparison)])),
+        Heading(phrase("Verdict")),
+    ]
+    for model in comparison.verdicts:
+        document.append(Paragraph(verdict(comparison.difference(comparison.judged_by, model))))
+    notes = [
+        Note(f"! {name}: {finding.code}", finding.message)
+        for name, report in comparison.models.items()
+        for finding in report.findings
+    ]
+    document += [Heading(phrase("Findings")), *notes] if notes else []
+    for model in comparison.verdicts:
+        heading = phrase(
+            "{model} against {baseline}", model=repr(model), baseline=repr(comparison.baseline)
+        )
+        document += [Heading(heading), differences_table(comparison, model)]
+    return document + _legend(comparison)
+
+
+def comparison_records(comparison: Comparison) -> Iterator[dict[str, Any]]:
+    for own in comparison.differences:
+        values = (comparison.models[name][own.metric].to_dict()["value"] for name in own[:2])
+        yield {**own.to_dict(), "baseline_value": next(values), "model_value": next(values)}
+
+
+def verdict(difference: Difference) -> str:
+    names = {"model": repr(difference.model), "baseline": repr(difference.baseline)}
+    outcome = phrase(
+        "{model} against {baseline} on {metric}: {verdict}.",
+        metric=difference.metric,
+        verdict=difference.verdict,
+        **names,
+    )
+    if difference.test is None:
+        return outcome
+    evidence = phrase(
+        "The difference is {value} ({interval}; p {p}).",
+        value=_signed(difference.value),
+        interval=_interval(difference),
+        p=_p(difference.p, "= "),
+    )
+    return joined([outcome, evidence])
+
+
+def differences_table(comparison: Comparison, model: str) -> Table:
+    rows = []
+    for own in comparison.differences:
+        metric, average = lookup(own.metric)
+        usual = metric.name in _SHOWN and (
+            not average or (average == "macro" and metric.name in HEADLINE)
+        )
+        if own.model == model and (comparison.settings.metrics or usual):
+            values = (number(comparison.models[name][own.metric].value) for name in own[:2])
+            called = own.p < 1 - (comparison.settings.confidence or 0)
+            cells = ["", "", ""]
+            if own.test:
+                cells = [_interval(own), _p(own.p), own.verdict if called else ""]
+            rows.append([own.metric, *values, _signed(own.value), *cells])
+    header = [
+        phrase("metric"),
+        phrase("base"),
+        phrase("model"),
+        phrase("gap"),
+        phrase("interval"),
+        "p",
+        "",
+    ]
+    return Table(header, rows, "<>>>>><")
+
+
+def _set_up(comparison: Comparison) -> list[str]:
+    first = comparison.models[comparison.baseline]
+    said = []
+    if first.positive is not None:
+        said.append(phrase("The positive class is {label}.", label=repr(first.positive)))
+    cuts = {
+        name: own.threshold
+        for name, own in comparison.models.items()
+        if isinstance(own.threshold, float)
+    }
+    if cuts:
+        listed = ", ".join(f"{name!r} {cut}" for name, cut in cuts.items())
+        said.append(phrase("Thresholds: {thresholds}.", thresholds=listed))
+    return said
+
+
+def _legend(comparison: Comparison) -> Document:
+    confidence = comparison.settings.confidence
+    if not confidence:
+        return []
+    said = phrase(
+        "The gap is the model less the baseline, with its {level:g}% interval. A row with no "
+        "verdict is too close to call.",
+        level=100 * confidence,
+    )
+    adjusted = phrase("Each p is adjusted for the number of models (Holm).")
+    return [Paragraph(joined([said, adjusted]) if len(comparison.models) > 2 else said)]
+
+
+def _signed(value: float) -> str:
+    return "" if isnan(value) else f"+{number(value)}" if value > 0 else number(value)
+
+
+def _interval(difference: Difference) -> str:
+    return phrase("{low} to {high}", low=_signed(difference.low), high=_signed(difference.high))
+
+
+def _p(p: float, equals: str = "") -> str:
+    return f"<{' ' * bool(equals)}0.001" if p < 0.001 else f"{equals}{p:.3f}"
