@@ -12,7 +12,9 @@ class InputError(ValueError):
 class UndecidedError(InputError):
     """These rows leave the classes or the task open. More rows may settle it."""
 
-    seen: frozenset[Any] = frozenset()
+    def __init__(self, message: str = "", seen: frozenset[Any] = frozenset()) -> None:
+        super().__init__(message)
+        self.seen = seen
 
 
 class RowError(InputError):

@@ -9,6 +9,7 @@ from fourfold.evaluation.evaluate import NO_ROWS, report_on
 from fourfold.evaluation.intake import Intake
 from fourfold.evaluation.report import Report
 from fourfold.evaluation.state import State
+from fourfold.formulas.catalogue import lookup
 from fourfold.inputs.arguments import gather
 from fourfold.inputs.settings import RESULT_OPTIONS, Options, Settings, read_settings
 
@@ -27,7 +28,10 @@ class Accumulator:
     """
 
     def __init__(self, **options: Unpack[Options]) -> None:
-        self._intake = Intake(State(read_settings(options)))
+        settings = read_settings(options)
+        for name in settings.metrics or ():
+            lookup(name)  # a misspelt name should not wait for the rows
+        self._intake = Intake(State(settings))
 
     @property
     def settings(self) -> Settings:
@@ -48,7 +52,7 @@ class Accumulator:
         """Add a batch, given as to `evaluate`. One that is refused changes nothing."""
         intake = self._intake
         if top_score is by is cluster is data is None and (
-            (weights is None and intake.took_plain(truth, pred, scores))
+            intake.took_plain(truth, pred, scores, weights)
             or intake.took_tensors(truth, pred, scores, weights)
         ):
             return

@@ -1,5 +1,6 @@
 """Saved state: a zip of one JSON header and `.npy` arrays. docs/streams.md gives the format."""
 
+import io
 import json
 import os
 import zipfile
@@ -25,7 +26,9 @@ FORMAT_VERSION = 1
 HEADER = "fourfold.json"
 
 _THRESHOLDS = ("threshold", "logit_threshold")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError)
+# zipfile raises RuntimeError where a flipped bit says "encrypted" or names an unknown method.
+_BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
+_BROKEN_CONTENT = (LookupError, TypeError, ValueError)
 
 
 def save(settings: Settings, content: Batch | Summary | None, path: str | os.PathLike[str]) -> None:
@@ -61,7 +64,7 @@ def load(path: str | os.PathLike[str]) -> tuple[Settings, Batch | Summary | None
                 version = header["format_version"]
                 if version <= FORMAT_VERSION:
                     return _restored(header, archive)
-        except (*_DAMAGE, OSError, NotImplementedError) as error:
+        except (*_BROKEN_ZIP, *_BROKEN_CONTENT) as error:
             raise InputError(f"{name} is cut off or damaged ({error}). Save it again.") from None
     raise InputError(
         f"{name} was saved by a newer fourfold: its format is version {version}, and this one "
@@ -123,9 +126,9 @@ def _restored(header: Any, archive: zipfile.ZipFile) -> tuple[Settings, Batch | 
     members = set(archive.namelist())
 
     def array(name: str) -> Array:
-        with archive.open(f"{name}.npy") as member:
-            values: Array = np.lib.format.read_array(member, allow_pickle=False)
-            member.read()  # the checksum is tested at the end
+        # Read whole, so that the checksum is tested before a damaged shape is believed.
+        member = io.BytesIO(archive.read(f"{name}.npy"))
+        values: Array = np.lib.format.read_array(member, allow_pickle=False)
         return values
 
     def optional(name: str) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from fourfold.base.errors import InputError, UndecidedError, listing
+from fourfold.base.errors import InputError, listing
 from fourfold.base.types import Label, Task
 from fourfold.inputs.labels import same_kind
 from fourfold.inputs.names import bare_name, classes_named, column_order, is_numbered
@@ -61,14 +61,10 @@ def for_one_score(seen: Collection[Label], name: str | None, settings: Settings)
 
 
 def for_score_columns(
-    seen: Collection[Label],
-    width: int,
-    names: Sequence[str] | None,
-    settings: Settings,
-    more_to_come: bool = False,
+    seen: Collection[Label], width: int, names: Sequence[str] | None, settings: Settings
 ) -> tuple[Classes, list[int] | None]:
     """The classes, and the column of each (None if they are in order)."""
-    labels = settings.labels or _labels_of_columns(seen, width, names, more_to_come)
+    labels = settings.labels or _labels_of_columns(seen, width, names)
     if len(labels) != width:
         raise InputError(f"labels lists {len(labels)} classes, but scores has {width} columns.")
     order = column_order(names, labels)
@@ -79,6 +75,33 @@ def for_score_columns(
     if settings.task == "binary" or (width == 2 and settings.threshold is not None):
         raise _not_binary(labels)
     return _multiclass(labels, settings.positive), order
+
+
+def are_open(
+    seen: frozenset[Label],
+    width: int,
+    names: Sequence[str] | None,
+    settings: Settings,
+    few_rows: bool,
+) -> bool:
+    """Whether labels yet to come may change the classes. `width` is 0 without scores.
+
+    After many rows, a likely reading is taken.
+    """
+    if settings.labels or (width and len(seen) >= max(width, 2)):
+        return False
+    labels, positive = sorted(seen), settings.positive
+    if not width:
+        awaited = positive is not None and positive not in seen and same_kind(positive, labels[0])
+        return few_rows and awaited and (settings.task != "binary" or len(seen) < 2)
+    if few_rows:
+        return True
+    if width == 1:  # the column may be named after the other class
+        return bool(names) and positive is None and not _usual_pair(labels)
+    if names and seen.issubset(classes_named(names, labels)):
+        return False
+    # 1 and 2 may be the start of 1 to 3, or the end of 0 to 2.
+    return labels[0] != 0 or labels[-1] not in range(width)
 
 
 def for_merged(
@@ -102,7 +125,7 @@ def for_merged(
 
 
 def _labels_of_columns(
-    seen: Collection[Label], width: int, names: Sequence[str] | None, more_to_come: bool
+    seen: Collection[Label], width: int, names: Sequence[str] | None
 ) -> tuple[Label, ...]:
     labels = tuple(sorted(seen))
     numbers = not isinstance(labels[0], str)
@@ -119,8 +142,6 @@ def _labels_of_columns(
         )
     if len(labels) == width:
         return labels
-    if more_to_come and len(labels) < width and labels[0] != 0:
-        raise UndecidedError  # 1 and 2 may be the start of 1 to 3, or the end of 0 to 2
     if width == 2 and len(labels) == 1 and (pair := _usual_pair(labels)):
         return pair
     if numbers and labels[0] >= 0 and labels[-1] < width:  # type: ignore[operator]

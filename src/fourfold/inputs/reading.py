@@ -1,11 +1,11 @@
 """Checks one call's arguments and turns them into a `Batch`."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.base.blocks import by_column
+from fourfold.base.blocks import by_column, width_of
 from fourfold.base.errors import InputError, RowError, UndecidedError, listing
 from fourfold.base.types import Array, Label
 from fourfold.inputs import classes as decide
@@ -27,6 +27,10 @@ class Stream(NamedTuple):
 
     seen: frozenset[Label] = frozenset()
     more_to_come: bool = False
+    may_wait: bool = False
+    """Whether this batch can be held until later ones show what it leaves open."""
+    few_rows: bool = False
+    """If so, even a likely reading waits."""
 
 
 _ONLY_BATCH = Stream()
@@ -46,10 +50,12 @@ def read_rows(
     if not len(arguments.truth.values):
         return None
     try:
+        # The extras come first: a batch that must wait has then passed every check of its rows.
+        extras = _extras(arguments) if any(arguments[4:]) else None
         read = _from_indicators if arguments.truth.values.ndim == 2 else _from_labels
         batch = read(arguments, settings, stream)
-        if arguments.cluster or arguments.by or arguments.top_score:
-            batch = _with_extras(batch, arguments)
+        if extras:
+            batch = _with_extras(batch, extras)
     except RowError as error:
         raise error if kept is None else error.moved_to(int(kept[error.row])) from None
     if settings.prevalence and batch.classes.task != "binary":
@@ -57,18 +63,21 @@ def read_rows(
     return batch
 
 
-def _with_extras(batch: Batch, arguments: Arguments) -> Batch:
-    if arguments.top_score:
+def _extras(arguments: Arguments) -> dict[str, Any]:
+    top_score, cluster, by = arguments[4:]
+    return {
+        "top_score": top_score and read_top_score(top_score),
+        "cluster": cluster and read_clusters(cluster),
+        "by": {name: read_groups(own, "by") for name, own in by.items()} if by else None,
+    }
+
+
+def _with_extras(batch: Batch, extras: dict[str, Any]) -> Batch:
+    if extras["top_score"] is not None:
         if batch.scores is not None or batch.classes.task == "multilabel":
             raise InputError("top_score goes with one predicted label a row, in place of scores.")
-        has = batch.has._replace(top_probability=True)
-        batch = batch._replace(top_score=read_top_score(arguments.top_score), has=has)
-    return batch._replace(
-        cluster=arguments.cluster and read_clusters(arguments.cluster),
-        by={name: read_groups(own, "by") for name, own in arguments.by.items()}
-        if arguments.by
-        else None,
-    )
+        batch = batch._replace(has=batch.has._replace(top_probability=True))
+    return batch._replace(**extras)
 
 
 def _from_labels(arguments: Arguments, settings: Settings, stream: Stream) -> Batch:
@@ -77,30 +86,28 @@ def _from_labels(arguments: Arguments, settings: Settings, stream: Stream) -> Ba
     truth = read_labels(arguments.truth, "truth")
     pred = arguments.pred and read_labels(arguments.pred, "pred")
     seen = _labels_seen(truth, pred, settings, stream)
-    scores, score_range = None, Range.ANY
-    if arguments.scores is None:
-        classes = decide.for_predictions(seen, settings)
-    else:
+    scores, names, score_range = None, None, Range.ANY
+    if arguments.scores is not None:
         if pred and settings.labels:
             _check_within(pred, settings.labels, "pred")
         scores, names = as_floats(arguments.scores, "scores"), arguments.scores.names
         score_range = check_scores(scores)
-        if scores.ndim == 1:
-            classes = decide.for_one_score(seen, names[0] if names else None, settings)
+    if stream.may_wait:
+        width = 0 if scores is None else width_of(scores)
+        if decide.are_open(seen, width, names, settings, stream.few_rows):
+            raise UndecidedError(seen=seen)
+    if scores is None:
+        classes = decide.for_predictions(seen, settings)
+    elif scores.ndim == 1:
+        classes = decide.for_one_score(seen, names[0] if names else None, settings)
+    else:
+        classes, order = decide.for_score_columns(seen, scores.shape[1], names, settings)
+        if classes.task == "binary":
+            scores = _positive_score(scores, order or (0, 1), settings.logits)
         else:
-            try:
-                classes, order = decide.for_score_columns(
-                    seen, scores.shape[1], names, settings, stream.more_to_come
-                )
-            except UndecidedError as error:
-                error.seen = seen
-                raise
-            if classes.task == "binary":
-                scores = _positive_score(scores, order or (0, 1), settings.logits)
-            else:
-                scores = _ordered(scores, order)
-                if score_range < Range.ANY and not rows_sum_to_one(scores):
-                    score_range = Range.ANY
+            scores = _ordered(scores, order)
+            if score_range < Range.ANY and not rows_sum_to_one(scores):
+                score_range = Range.ANY
     return _batch(
         classes,
         _positions(truth, classes),
@@ -129,7 +136,7 @@ def _from_indicators(arguments: Arguments, settings: Settings, stream: Stream) -
         score_range = check_scores(scores)
         scores = _ordered(scores, column_order(arguments.scores.names, labels))
     single_pred = arguments.pred is not None and pred is None
-    if _is_one_hot(truth, scores, single_pred, settings):
+    if _is_one_hot(truth, scores, single_pred, settings, stream):
         one_label_a_row = arguments._replace(
             truth=_hot_column(truth, labels, "truth"),
             pred=arguments.pred if pred is None else _hot_column(pred, labels, "pred"),
@@ -226,7 +233,9 @@ def _positive_score(scores: Array, order: Sequence[int], logits: bool) -> Array:
     return np.subtract(positive, negative, log_odds, where=positive != negative, dtype=np.float64)
 
 
-def _is_one_hot(truth: Array, scores: Array | None, single_pred: bool, settings: Settings) -> bool:
+def _is_one_hot(
+    truth: Array, scores: Array | None, single_pred: bool, settings: Settings, stream: Stream
+) -> bool:
     """Whether a 0/1 matrix is a multiclass truth, rather than a multilabel one."""
     if settings.task is not None:
         return settings.task != "multilabel"
@@ -234,9 +243,11 @@ def _is_one_hot(truth: Array, scores: Array | None, single_pred: bool, settings:
         return False
     if scores is None:
         return single_pred
-    if not settings.logits and rows_sum_to_one(scores):
+    # A few rows of a multilabel task can be one-hot and sum to 1 by luck.
+    by_luck = stream.few_rows and not single_pred
+    if not (settings.logits or by_luck) and rows_sum_to_one(scores):
         return True
-    raise UndecidedError(
+    raise (InputError if single_pred else UndecidedError)(
         "Every row of truth has exactly one 1, but the scores are not probabilities that sum to "
         "1. Set task (--task) to 'multiclass' if the classes exclude each other, or else to "
         "'multilabel'."
