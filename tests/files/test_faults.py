@@ -40,6 +40,7 @@ def test_a_fault_names_its_line(cli, small_groups, row, above, line, below):
     ("text", "message"),
     [
         ("", "rows.csv is empty."),
+        ("y,pred\n['a'],['b']\n", "The column 'y' of rows.csv holds lists of names."),
         ("label,score\n\n", "rows.csv has a header ('label', 'score') but no rows."),
         ("1,0.5\n0,0.25\n", "rows.csv, line 1 holds values where the column names should be."),
         ("id,y,pred\n1,1,1\n2,0,1\nTotal,1,2\n", "rows.csv, line 4 begins with 'Total'"),
@@ -78,6 +79,7 @@ def test_labels_that_differ_only_by_case(cli):
         (["TRUE", "false"], ["true", "False"], [False, True]),
         ([1, 0], ["True", "False"], [0, 1]),
         (["1.0", "2", "10"], ["1", "2.000e+00", "10.0"], [1, 2, 10]),
+        (["date", "shop", "total"], ["date", "shop", "total"], ["date", "shop", "total"]),
         (["007", "7", "2E4"], ["007", "7", "2E4"], ["007", "2E4", "7"]),
         (["1.1", "1.10", "V2"], ["1.1", "1.10", "V2"], ["1.1", "1.10", "V2"]),
         (["1", "2", "NA"], ["1.0", "2.0", "NA"], ["1", "2", "NA"]),
@@ -130,6 +132,8 @@ def test_missing_wrong_in_label_columns(cli):
 
 
 def test_missing_wrong_invents_no_score(cli):
+    text = "y,pred,probs\n0,0,[.8 .1 .1]\n1,,[.1 .8 .1]\n2,2,[.1 .1 .8]\n"
+    assert "Give --pred without --score" in cli.refusal_of(text, "--missing", "wrong")
     message = cli.refusal_of("y,score\n1,0.5\n0,\n", "--missing", "wrong")
     assert message.endswith("--missing wrong applies only to predicted labels.")
 

@@ -81,6 +81,19 @@ def test_a_doubt_lists_the_columns_and_a_command_that_works(cli, columns):
     assert (program, cli(*arguments).status) == ("fourfold", 0)
 
 
+def test_a_table_from_tidymodels(cli):
+    text = '"","truth",".pred_class",".pred_Class1",".pred_Class2"\n'
+    text += '"1","Class1","Class1",0.9,0.1\n"2","Class2","Class1",0.6,0.4\n'
+    assert cli.report_on(text, "--positive", "Class1")["confusion"] == [[0, 1], [0, 1]]
+    assert cli.notes.endswith("predictions '.pred_class'; scores '.pred_Class1', '.pred_Class2'.")
+
+
+def test_columns_of_any_type_can_be_listed(cli):
+    odd = {"image": [b"\xff"], "boxes": [[[0.5]]], "took": pl.Series([1], dtype=pl.Duration)}
+    pl.DataFrame(odd).write_parquet("rows.parquet")
+    assert "The columns are 'image', 'boxes', 'took'." in cli.refusal("rows.parquet")
+
+
 def test_a_repeated_name_is_never_chosen_in_silence(cli):
     text = "label,score,score\n1,0.9,0.1\n0,0.2,0.8\n"
     assert "could be the scores" in cli.refusal_of(text)

@@ -54,11 +54,6 @@ class Cells(ABC):
             except RowError as error:
                 place = chunk.place.name(error.row // per_row, [name])
                 raise InputError(f"{place} has {error.found}. {error.advice}") from None
-            except pl.exceptions.PolarsError:
-                raise InputError(
-                    f"The column {name!r} of {chunk.place.table.name} holds {cells.dtype}. It must "
-                    "hold text, numbers or lists of numbers."
-                ) from None
         if self.width == 1:
             return parts[0]
         return parts[0].reshape(-1, self.width) if self.list_width else np.stack(parts, axis=1)
@@ -100,6 +95,12 @@ class Codes(Cells):
         super().__init__(selection)
         self.spellings, self._limited = Spellings(), limited
         self.list_width = min(self.list_width, 1)
+        table, (column,) = selection
+        if limited and as_text(table.sample(column)).str.contains(r"""^\[['"].*\]$""").any():
+            raise InputError(
+                f"The column {column!r} of {table.name} holds lists of names. For several labels "
+                "a row, give each label a column of 0 and 1, or give a list of 0 and 1."
+            )
 
     def _convert(self, column: str, cells: pl.Series) -> Array:
         codes = self.spellings.codes(cells)

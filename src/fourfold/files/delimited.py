@@ -83,7 +83,8 @@ class DelimitedTable(Table):
                 yield Chunk(place, {name: frame.get_column(keys[name]) for name in wanted}, done)
         if last:
             rows = _reader(last[0].decode(errors="replace").splitlines(), self._separator)
-            header.check_not_totals([row[0] for row in rows if not is_blank("".join(row))], last[1])
+            cells = [row[0] for row in rows if not is_blank("".join(row))]
+            header.check_not_totals(cells, last[1], self.columns[0] in wanted)
 
     def _is_plain(self, column: str) -> bool:
         sample = self.sample(column)

@@ -188,6 +188,11 @@ class Grouper:
                 filled = len(categories) + (~is_second).astype(np.uint32)[rows.truth.values]
                 values = np.where(values == EMPTY, filled, values)
                 pred = Column(values, [*categories, *wrong], model.pred.names)
+            elif model.scores is not None:
+                raise InputError(
+                    "--missing wrong makes an empty prediction a label of its own, and the scores "
+                    "have no column for it. Give --pred without --score, or use --missing drop."
+                )
             else:
                 pred = model.pred._replace(categories=[*(wrong or [NO_ANSWER]), *categories[1:]])
             rows.models[name] = model._replace(pred=pred)

@@ -54,8 +54,10 @@ def check_is_header(header: Sequence[str], place: str, asked: Collection[str]) -
         )
 
 
-def check_not_totals(first_column: Sequence[str | None], place: str) -> None:
+def check_not_totals(first_column: Sequence[str | None], place: str, in_use: bool) -> None:
     """Refuse a last row that sums the others up: its numbers could pass for labels."""
     *above, last = first_column or [None]
+    if in_use and any(isinstance(value_of(tidy(cell or "")), str) for cell in above[1:]):
+        return  # among labels that are words, "total" is one more
     if last and tidy(last).rstrip(":").casefold() in _TOTALS and last not in above:
         raise InputError(f"{place} begins with {last!r}, so it looks like a summary. Delete it.")

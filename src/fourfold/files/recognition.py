@@ -167,7 +167,9 @@ def _class_columns(table: Table, free: Sequence[str], classes: Sequence[str]) ->
     if not families:
         return []
     family = families[0]
-    kin = [name for name in free if _affixes(name) == _affixes(family[0])]
+    alike = [name for name in free if _affixes(name) == _affixes(family[0])]
+    # R's `.pred_class` is spelled like `.pred_cat`, but holds the predicted labels.
+    kin = [name for name in alike if name in family or not names.says_only(name, PRED)]
     if _affixes(family[0]) == ("", ""):
         kin = [name for name in kin if name in family or _holds_probabilities(table, name)]
         return kin if not _sum_to_one(table, family) and _sum_to_one(table, kin) else family

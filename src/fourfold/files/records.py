@@ -102,6 +102,8 @@ def json_table(source: Source) -> Table:
             document = json.loads(text.read().removeprefix("\ufeff"))
         except json.JSONDecodeError as error:
             raise InputError(f"{source.name}, line {error.lineno} {_invalid(error)}") from None
+        except RecursionError:
+            raise InputError(f"{source.name} is nested too deeply to be a table.") from None
     records = _records_in(document, source.name)
     return JsonTable(source.name, [_flat(record) for record in records])
 
@@ -111,8 +113,12 @@ def _records_in(document: Any, name: str) -> list[Record]:
         return document
     if not isinstance(document, dict) or not document:
         raise InputError(f"{name} holds no table. Give a list of objects, one for each row.")
-    if {"columns", "data"} <= document.keys():  # pandas' orient="split"
-        return [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
+    names, data = document.get("columns"), document.get("data")
+    if isinstance(names, list) and isinstance(data, list):  # pandas' orient="split"
+        if all(isinstance(row, list) and len(row) == len(names) for row in data):
+            return [dict(zip(map(str, names), row, strict=True)) for row in data]
+        if not _is_records(data):
+            raise InputError(f"In {name}, each row of 'data' must have a value for each column.")
     nested = [key for key, value in document.items() if value and _is_records(value)]
     if len(nested) == 1:
         return document[nested[0]]

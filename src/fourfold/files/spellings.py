@@ -26,6 +26,7 @@ _SIGNS = str.maketrans(SIGNS)
 # An exponent needs a point or a sign, and a zero cannot lead: `2E4` and `007` are names.
 _NUMBER = re.compile(r"-?(0|[1-9]\d*|(?=\.\d))(\.\d*([eE][+-]?\d{1,2})?|[eE][+-]\d{1,2})?")
 _FEW = 4
+_NUMPY_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32)
 
 
 def tidy(text: str) -> str:
@@ -58,7 +59,7 @@ class Spellings:
         self._tables: dict[Callable[[str], Any], Array] = {}
 
     def codes(self, cells: pl.Series) -> Array:
-        if cells.dtype.is_integer() and not cells.has_nulls() and len(cells):
+        if cells.dtype in _NUMPY_INTEGERS and not cells.has_nulls() and len(cells):
             local, values = factorize(cells.to_numpy())
             present = codes_present(local, len(values))
             return self._recoded(local, {code: str(values[code]) for code in present})

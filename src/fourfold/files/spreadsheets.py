@@ -51,7 +51,7 @@ class SheetTable(Table):
         place = Place(self, self._rows + 1)
         first = next(name for name in self.columns if self.sample(name).drop_nulls().len())
         first_cells = self._text.to_series(self.columns.index(first)).gather(self._rows)
-        header.check_not_totals(first_cells.to_list(), place.name(-1))
+        header.check_not_totals(first_cells.to_list(), place.name(-1), first in wanted)
         yield Chunk(place, columns)
 
     def _load(self, kind: Literal["string", "float"]) -> pl.DataFrame:

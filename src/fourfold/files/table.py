@@ -81,9 +81,16 @@ class Table(ABC):
 
 def as_text(cells: pl.Series) -> pl.Series:
     """The cells as a text file would spell them."""
-    if isinstance(cells.dtype, pl.List | pl.Array):
-        return "[" + cells.cast(pl.List(pl.String)).list.join(",", ignore_nulls=False) + "]"
-    return (cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String)
+    try:
+        return (cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String)
+    except pl.exceptions.PolarsError:  # lists, durations, raw bytes
+        return pl.Series([_spelled(cell) for cell in cells.to_list()], dtype=pl.String)
+
+
+def _spelled(cell: object) -> str | None:
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    return None if cell is None else str(cell)
 
 
 def row_ranges(rows: int, width: int) -> list[range]:
