@@ -59,15 +59,17 @@ def _more_rows(candidates: Candidates, goal: Goal) -> int | None:
     if not hope:
         return None
     positions = sweep.landmarks(hope)
-    cuts = Cuts.around(sweep.between(positions), positions).take(sweep.is_possible(positions))
+    cuts = Cuts.around(sweep.between(positions), positions)
+    promising = sweep.is_possible(positions) & (goal.merit(cuts, hopeful=True) > -np.inf)
+    cuts = cuts.take(promising.nonzero()[0])
 
     def is_enough(growth: float) -> bool:
-        return bool(goal.inflated(1 / growth).merit(cuts).max() > -np.inf)
+        return bool(goal.inflated(1 / growth).merit(cuts).max(initial=-np.inf) > -np.inf)
 
     low, high = 1.0, MOST_GROWTH
     if not is_enough(high):
         return None
-    while high / low > 1.001:
+    while high / low > 1.005:
         middle = (low * high) ** 0.5
         low, high = (low, middle) if is_enough(middle) else (middle, high)
     more = ceil(rows * (high - 1))

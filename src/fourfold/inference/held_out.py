@@ -38,9 +38,11 @@ def held_out(
         held = _deal_clusters(sweep, positions, clusters, random)
     if units.min() < 2:
         return None
-    # Scaled up to all rows, so that a limit on a count, or a bound, is as strict as it was.
+    # Each class is scaled up to its whole. A limit on a count is then as strict as it was, and a
+    # fold that holds many positives does not make the others flag few.
     kept = loads[:, :, None] - held
-    kept *= loads[MASS].sum() / kept[MASS].sum(axis=(0, 2))[:, None]
+    growth = loads[MASS].sum(axis=-1, keepdims=True) / kept[MASS].sum(axis=-1)
+    kept *= np.where(np.isfinite(growth), growth, 0)[..., None]
     chosen = _choose(Cuts.around(kept, positions), goal, sweep.is_possible(positions))
     is_flagged = np.arange(len(positions) - 1) >= chosen[:, None]
     flagged, cleared = ((held * own).sum(axis=(2, 3)) for own in (is_flagged, ~is_flagged))

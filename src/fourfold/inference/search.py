@@ -1,5 +1,7 @@
 """Finds the best cut that meets every constraint, exactly."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,8 @@ from fourfold.formulas.requirements import Requirement
 from fourfold.formulas.scorecard import ROUNDING, quietly
 from fourfold.inference.guarantee import Guarantee
 from fourfold.inference.sweep import MASS, Cuts, Sweep
+
+_PART_EDGES = (512, 2048, 8192, 16384, 32768, 49152)
 
 
 class Gauge(NamedTuple):
@@ -44,7 +48,7 @@ class Goal(NamedTuple):
 
     @property
     def has_bounds(self) -> bool:
-        return any(gauge.guarantee for _, gauge in ((None, self.objective), *self.constraints))
+        return any([self.objective.guarantee, *[gauge.guarantee for _, gauge in self.constraints]])
 
     def inflated(self, factor: float) -> "Goal":
         """The same goal, as if the variance were that many times as large."""
@@ -58,7 +62,8 @@ class Goal(NamedTuple):
         for requirement, gauge in self.constraints:
             own = gauge.read(cuts, hopeful)
             allowed &= requirement.is_met_by(own)
-            allowed &= np.isfinite(own)
+            if gauge.metric and gauge.metric.bounds[1] == np.inf:  # undefined as well
+                allowed &= own < np.inf
         return np.where(allowed, values if self.sign > 0 else -values, -np.inf)
 
 
@@ -72,26 +77,65 @@ def winners(merit: Array, cuts: Cuts) -> Any:
 
 @quietly
 def best_cut(sweep: Sweep, goal: Goal, hopeful: bool = False) -> Cuts | None:
-    """Bounds are slow, so they are worked out only in blocks whose values could still win."""
+    """Bounds are slow, so they are worked out only at cuts whose values could still win."""
+    by_values = hopeful or not goal.has_bounds
+
+    def judge(at: int) -> _Found:
+        return (_winner if by_values else _winner_by_bounds)(goal, sweep.block(at))
+
     if len(sweep.spans) == 1:
-        return _best_among(sweep.block(0), goal, hopeful)[1]
-    found = sweep.each(lambda at: _best_among(sweep.block(at), goal, True))
-    if goal.has_bounds and not hopeful:
-        hopes, found, top = [merit for merit, _ in found], [(-np.inf, None)] * len(found), -np.inf
-        for at in np.argsort(hopes)[::-1].tolist():
-            if hopes[at] == -np.inf or hopes[at] < top - ROUNDING * abs(top):
-                break
-            found[at] = _best_among(sweep.block(at), goal, False)
-            top = max(top, found[at][0])
-    finalists = [cut for _, cut in found if cut]
-    return _best_among(Cuts.joined(finalists), goal, hopeful)[1] if finalists else None
+        return judge(0).cut
+    if by_values:
+        return _best_of(sweep.each(judge)).cut
+    hopes = np.array(sweep.each(lambda at: _winner(goal, sweep.block(at)).merit))
+    return _best_first((hopes[at], partial(judge, at)) for at in hopes.argsort()[::-1].tolist()).cut
 
 
-def _best_among(cuts: Cuts, goal: Goal, hopeful: bool) -> tuple[float, Cuts | None]:
-    merit = goal.merit(cuts, hopeful=True)
-    if not hopeful and goal.has_bounds:
-        cuts = cuts.take((merit > -np.inf).nonzero()[0])
-        merit = goal.merit(cuts)
-    if not len(merit) or merit[at := int(winners(merit, cuts))] == -np.inf:
-        return -np.inf, None
-    return merit[at], Cuts(*(own[..., at : at + 1].copy() for own in cuts))
+class _Found(NamedTuple):
+    merit: float = -np.inf
+    cut: Cuts | None = None
+
+
+def _winner(goal: Goal, cuts: Cuts, hopeful: bool = True) -> _Found:
+    return _among(goal.merit(cuts, hopeful), cuts)
+
+
+def _winner_by_bounds(goal: Goal, cuts: Cuts) -> _Found:
+    hopes = goal.merit(cuts, hopeful=True)
+    order = (hopes > -np.inf).nonzero()[0]
+    order = order[hopes[order].argsort()[::-1]]
+    return _best_first(
+        (hopes[part[0]], partial(_winner, goal, cuts.take(np.sort(part)), False))
+        for part in np.split(order, _PART_EDGES)
+        if len(part)
+    )
+
+
+def _best_first(parts: Iterable[tuple[float, Callable[[], _Found]]]) -> _Found:
+    """Each part has the most merit that it could hold, in descending order."""
+    found, top = [], -np.inf
+    for hope, judge in parts:
+        if hope == -np.inf or hope < top - ROUNDING * abs(top):
+            break
+        found.append(judge())
+        top = max(top, found[-1].merit)
+    return _best_of(found)
+
+
+def _best_of(found: Iterable[_Found]) -> _Found:
+    ordered = sorted(
+        ((merit, cut) for merit, cut in found if cut), key=lambda own: own[1].positions.item()
+    )
+    if len(ordered) < 2:
+        return _Found(*ordered[0]) if ordered else _Found()
+    merits, cuts = zip(*ordered, strict=True)
+    return _among(np.array(merits), Cuts.joined(cuts))
+
+
+def _among(merit: Array, cuts: Cuts) -> _Found:
+    if not len(merit) or (top := merit.item(merit.argmax())) == -np.inf:
+        return _Found()
+    tied = (merit >= top - ROUNDING * abs(top)).nonzero()[0]
+    if len(tied) > 1:
+        tied = tied[winners(merit[tied], cuts.take(tied)), None]
+    return _Found(top, cuts.take(tied))

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.base import blocks
+from fourfold.base.blocks import BLOCK_CELLS, map_tasks
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.summaries.counts import Cells
-from fourfold.summaries.ranking import Ranking
+from fourfold.summaries.ranking import Ranking, class_mass
 
 MASS, SQUARES, COST_IF_FLAGGED, COST_IF_CLEARED, SQUARED_STAKES = range(5)
 
@@ -43,13 +43,14 @@ class Cuts(NamedTuple):
         return cls(*(np.concatenate(own, -1) for own in zip(*parts, strict=True)))
 
     def take(self, chosen: Any) -> "Cuts":
-        return Cuts(self.positions[chosen], self.flagged[..., chosen], self.cleared[..., chosen])
+        positions, flagged, cleared = self
+        return Cuts(positions.take(chosen), flagged.take(chosen, -1), cleared.take(chosen, -1))
 
     def cells(self, kind: int = MASS) -> Cells:
         """Without weights a row's square is 1, so `SQUARES` are not held."""
         kind = min(kind, len(self.flagged) - 1)
-        flagged, cleared = self.flagged[kind], self.cleared[kind]
-        return Cells(flagged[1], flagged[0], cleared[1], cleared[0])
+        _, flagged, cleared = self
+        return Cells(flagged[kind, 1], flagged[kind, 0], cleared[kind, 1], cleared[kind, 0])
 
     def row_costs(self) -> Any:
         if len(self.flagged) <= COST_IF_FLAGGED:
@@ -62,7 +63,7 @@ class Sweep:
 
     def __init__(self, ranking: Ranking, costs: tuple[Array, Array] | None = None) -> None:
         self.ranking, self.costs, scores = ranking, costs, ranking.scores
-        self.size, step = len(scores), blocks.BLOCK_CELLS
+        self.size, step = len(scores), BLOCK_CELLS
         self.spans = [slice(at, min(at + step, self.size)) for at in range(0, self.size, step)]
         self.is_counted = ranking.squares is ranking.weights
         # A threshold is finite, so it cannot clear the highest float or flag the lowest.
@@ -71,12 +72,12 @@ class Sweep:
             self.first = int(scores.searchsorted(np.finfo(scores.dtype).min, "right"))
             self.last = int(scores.searchsorted(np.finfo(scores.dtype).max, "right"))
         if len(self.spans) > 1:
-            totals = np.stack(self.each(lambda at: self.loads(self.spans[at]).sum(axis=-1)), -1)
+            totals = np.stack(self.each(self._total_in), -1)
             self._edges = Cuts.around(totals, np.arange(len(self.spans) + 1))
 
     def each(self, work: Any) -> list[Any]:
         """`work` on the number of each block."""
-        return blocks.map_tasks(work, range(len(self.spans)), self.size)
+        return map_tasks(work, range(len(self.spans)), self.size)
 
     def loads(self, span: slice) -> Array:
         ranking, positive = self.ranking, self.ranking.classes[span]
@@ -108,7 +109,7 @@ class Sweep:
         return cuts.take(possible.nonzero()[0])
 
     def at(self, position: int) -> Cuts:
-        at = min(position // blocks.BLOCK_CELLS, len(self.spans) - 1)
+        at = min(position // BLOCK_CELLS, len(self.spans) - 1)
         return self._all_in(at).take([position - self.spans[at].start])
 
     def between(self, positions: Array) -> Array:
@@ -152,10 +153,33 @@ class Sweep:
         scores = self.ranking.scores
         return int(np.count_nonzero(scores[1:] != scores[:-1])) + 1
 
+    def _total_in(self, at: int) -> Array:
+        if self.ranking.weights is None and not self.costs:
+            positive = self.ranking.classes[self.spans[at]]
+            return class_mass(positive, 2, None)[None].astype(float)
+        return self.loads(self.spans[at]).sum(axis=-1)
+
     def _all_in(self, at: int) -> Cuts:
         span = self.spans[at]
+        if self.ranking.weights is None and not self.costs:
+            return self._counted_in(at)
         cuts = Cuts.around(self.loads(span), np.arange(span.start, span.stop + 1))
         if len(self.spans) > 1:
             np.add(cuts.flagged, self._edges.flagged[..., at + 1, None], cuts.flagged)
             np.add(cuts.cleared, self._edges.cleared[..., at, None], cuts.cleared)
         return cuts
+
+    def _counted_in(self, at: int) -> Cuts:
+        """Whole numbers subtract exactly, so one running sum gives all four cells."""
+        span = self.spans[at]
+        positions = np.arange(span.start, span.stop + 1)
+        running = np.empty(len(positions), np.int64)
+        running[0] = self._edges.cleared[MASS, 1, at] if at else 0
+        running[1:] = self.ranking.classes[span]
+        np.add.accumulate(running, out=running)
+        cells = np.empty((4, len(positions)))
+        cells[3] = running
+        cells[2] = positions - running
+        totals = self._edges.cleared[MASS, :, -1:] if len(self.spans) > 1 else cells[2:, -1:]
+        np.subtract(totals, cells[2:], cells[:2])
+        return Cuts(positions, cells[None, :2], cells[None, 2:])
