@@ -23,10 +23,10 @@ def report_of_counts(flags: Mapping[str, Any]) -> "Report":
         raise InputError(f"--counts stands in for the rows, so it cannot go with {given}.")
     typed = flags["counts"]
     cells = re.findall(_CELL, typed)
-    counts = {name.lower(): int(count.replace(",", "")) for name, count in cells}
+    counts: dict[str, Any] = {name.lower(): int(count.replace(",", "")) for name, count in cells}
     if len(counts) != 4 or len(cells) != 4 or re.sub(_CELL, "", typed):
         raise InputError(
-            f"--counts takes the four whole numbers, as in tp=40,fp=10,fn=10,tn=9940, not {typed!r}."
+            f"--counts takes four whole numbers, as in tp=40,fp=10,fn=10,tn=9940, not {typed!r}."
         )
     options = evaluation_options(flags)
     if options.get("positive") in ("0", "1") and "labels" not in options:

@@ -16,6 +16,7 @@ from fourfold.evaluation.findings import Finding, findings_of
 from fourfold.evaluation.gates import position_of
 from fourfold.evaluation.result import Result
 from fourfold.evaluation.slices import Slice, Slices
+from fourfold.evaluation.views import Views
 from fourfold.formulas.catalogue import Measure, lookup
 from fourfold.formulas.curves import Curve, calibration_curve, curve, curve_name
 from fourfold.formulas.plan import Plan, misfit, plan_for, situation_of
@@ -47,7 +48,7 @@ class Report(Result):
         self._estimator = Estimator(summary, settings, rows)
         self._card = self._estimator.card
         self._estimates: dict[Measure, Estimate] = {}
-        self._slices = Slices(rows, self._plan, settings) if rows and rows.by else None
+        self._slices = Slices(rows, settings) if rows and rows.by else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Report, (self._summary, self.settings, self._estimator.rows)
@@ -143,6 +144,11 @@ class Report(Result):
         """What misleads here, the gravest first."""
         return findings_of(self._estimator, self._slices)
 
+    @lazy
+    def views(self) -> Views:
+        """What plots and pages are drawn from."""
+        return Views(self._card, self.settings.logits)
+
     def baseline(self, name: str) -> float:
         """What a model that knows nothing would score on these rows; NaN if that is unknown."""
         measure = self._measure(name)
@@ -157,7 +163,8 @@ class Report(Result):
         name, summary = curve_name(name), self._summary
         label = self.positive if label is None else label
         position = summary.classes.labels.index(label) if label in self.labels else -1
-        if position < 0 and (name != "calibration" or self.task == "multilabel"):
+        of_top_class = name == "calibration" and self.task == "multiclass" and label is None
+        if position < 0 and not of_top_class:
             raise InputError(f"Choose a label for the curve: one of {listing(self.labels)}.")
         if name in ("calibration", "decision") and not summary.has.top_probability:
             raise InputError(f"The {name} curve needs probabilities, or logits with logits set.")
@@ -165,6 +172,8 @@ class Report(Result):
             if "ece" not in summary.sums:
                 raise InputError("The calibration curve needs ece among the metrics.")
             bins = summary.sums["ece"]
+            if self.task == "binary" and not position and summary.has.scores:
+                bins = np.stack([bins[0], bins[0] - bins[1]])[:, ::-1, ::-1]  # p becomes 1 - p
             return calibration_curve(bins[:, position] if bins.ndim == 4 else bins)
         if summary.rankings is None:
             raise InputError("A curve needs scores, and if metrics is set, a ranking metric in it.")

@@ -11,7 +11,7 @@ from fourfold.base.lazy import lazy
 from fourfold.evaluation.estimate import NO_UNCERTAINTY, Estimate, Uncertainty, undefined_entry
 from fourfold.evaluation.estimator import Estimator, around
 from fourfold.formulas.catalogue import Measure, lookup
-from fourfold.formulas.plan import Plan
+from fourfold.formulas.plan import plan_for, situation_of
 from fourfold.inputs.batch import Batch
 from fourfold.inputs.factorize import code_type
 from fourfold.inputs.groups import Groups, Key
@@ -22,6 +22,12 @@ from fourfold.summaries.summary import summarize
 MAX_SLICES = 100_000
 MAX_SLICE_CLASSES = 5_000_000
 
+# Past this many, a table of every metric for every slice costs more to build than to work out.
+MANY_SLICES = 1000
+_WITH_MANY_SLICES = {
+    *("accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc"),
+    *("f1_macro", "f1_micro", "roc_auc_macro"),
+}
 _RANKED_BY = ("balanced_accuracy", "f1_micro", "roc_auc", "roc_auc_macro")
 
 
@@ -52,9 +58,13 @@ class Slice:
 
 
 class Slices:
-    def __init__(self, batch: Batch, plan: Plan, settings: Settings) -> None:
+    def __init__(self, batch: Batch, settings: Settings) -> None:
         assert batch.by is not None
         groups, self.keys = grouping_of(batch.by, len(batch.classes.labels))
+        plan = plan_for(settings.metrics, situation_of(batch))
+        if groups.count > MANY_SLICES and not settings.metrics:
+            few = tuple(own.name for own in plan.overall if own.name in _WITH_MANY_SLICES)
+            plan = plan_for(few, situation_of(batch))
         self.estimator = Estimator(summarize(batch, plan.needs, groups), settings, batch, groups)
         self.rows: list[int] = np.bincount(groups.codes).tolist()
         self.measures = [measure for measure in plan.overall if self.estimator.holds(measure)]
@@ -68,15 +78,14 @@ class Slices:
     @lazy
     def order(self) -> list[int]:
         """Weakest first; those with no value come last, and equals go by name."""
-        by_name = sorted(range(len(self.keys)), key=lambda at: _sortable(self.keys[at]))
         if self.ranked_by is None:
-            return by_name
+            return list(range(len(self.keys)))
         card, metric = self.estimator.card, self.ranked_by.metric
         values = card.values(self.ranked_by)
         if metric.name == "balanced_accuracy":  # a slice of one class can still be all wrong
             values = card.values(lookup("recall_macro"))
         values = values.round(12) * (-1 if metric.better == "lower" else 1)
-        return np.array(by_name)[values[by_name].argsort(kind="stable")].tolist()
+        return values.argsort(kind="stable").tolist()
 
     def entries(self, measure: Measure) -> list[dict[str, Any]]:
         if measure not in self._entries:
@@ -124,8 +133,8 @@ class Slices:
 
 
 def grouping_of(by: Mapping[str, Groups], classes: int) -> tuple[Grouping, list[dict[str, Key]]]:
-    """A group for each combination that occurs, and its values."""
-    first, *others = by.values()
+    """A group for each combination that occurs, in the order of their values, and those values."""
+    first, *others = map(_in_order, by.values())
     codes, combinations = first.codes, [(key,) for key in first.keys]
     for column in others:
         count = len(column.keys)
@@ -144,5 +153,14 @@ def grouping_of(by: Mapping[str, Groups], classes: int) -> tuple[Grouping, list[
     return Grouping(codes.astype(code_type(count), copy=False), count), keys
 
 
-def _sortable(by: Mapping[str, Key]) -> list[tuple[int, Any]]:
-    return [(2, 0) if key is None else (isinstance(key, str), key) for key in by.values()]
+def _in_order(column: Groups) -> Groups:
+    """Numbers, then text, then the missing value."""
+    present = [key for key in column.keys if key is not None]
+    keys: list[Any] = sorted(key for key in present if not isinstance(key, str))
+    keys += sorted(key for key in present if isinstance(key, str))
+    keys += [None] * (len(column.keys) - len(present))
+    if keys == column.keys:
+        return column
+    position = {key: at for at, key in enumerate(keys)}
+    table = np.array([position[key] for key in column.keys], column.codes.dtype)
+    return Groups(table.take(column.codes), keys)

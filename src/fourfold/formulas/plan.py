@@ -105,6 +105,7 @@ def _usual_measures(metric: Metric, situation: Situation) -> list[Measure]:
         or task in metric.overall
         or task not in metric.per_class
         or metric.is_count
+        or metric.better is None
     ):
         return single
     # A micro average of a ranking sorts every score again, so it waits to be asked for.

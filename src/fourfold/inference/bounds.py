@@ -69,3 +69,15 @@ def chi_squared_quantile(degrees: Any, z: float) -> Any:
     """Wilson and Hilferty's approximation; SciPy would take longer to import than a report."""
     spread = 2 / (9 * degrees)
     return degrees * (1 - spread + z * np.sqrt(spread)) ** 3
+
+
+def summed_reach(down: Any, up: Any, even: Any) -> tuple[Any, Any]:
+    """How far below and above a sum of independent parts (the last axis) its interval reaches.
+
+    The arguments are squares: each part's reach down and up, and z times its standard error. A sum
+    of k parts is less lopsided than they are, by the square root of k.
+    """
+    widths = down + up
+    parts = np.nan_to_num(widths.sum(axis=-1) ** 2 / (widths**2).sum(axis=-1), nan=1)
+    down, up, even = (np.sqrt(own.sum(axis=-1)) for own in (down, up, even))
+    return even + (down - even) / np.sqrt(parts), even + (up - even) / np.sqrt(parts)

@@ -15,7 +15,7 @@ import numpy as np
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Metric
-from fourfold.inference.bounds import INDEPENDENT, Bounds, Design, poisson, wilson
+from fourfold.inference.bounds import INDEPENDENT, Bounds, Design, poisson, summed_reach, wilson
 from fourfold.summaries.counts import Cells
 
 Function: TypeAlias = Callable[[Cells], Array]
@@ -77,11 +77,14 @@ class Table:
         up = np.square(np.maximum(changes.max(axis=0), 0)).sum(axis=0)
         variance = (gradient**2 * self.squares).sum(axis=0)
         if pooled:
-            value, down, up, variance = value[..., 0], down.sum(-1), up.sum(-1), variance.sum(-1)
-        low, high = value - np.sqrt(down), value + np.sqrt(up)
+            down, up = summed_reach(down, up, self.z**2 * design.stretch * variance)
+            value, variance = value[..., 0], variance.sum(axis=-1)
+        else:
+            down, up = np.sqrt(down), np.sqrt(up)
+        low, high = value - down, value + up
         if is_ratio:
-            low = np.where(value > 0, value / np.exp(np.sqrt(down)), low)
-            high = np.where(value > 0, value * np.exp(np.sqrt(up)), high)
+            low = np.where(value > 0, value / np.exp(down), low)
+            high = np.where(value > 0, value * np.exp(up), high)
         low, high = np.maximum(low, limits[0]), np.minimum(high, limits[1])
         return Bounds(low, high, np.sqrt(variance * design.variance), "delta" + design.suffix)
 

@@ -12,7 +12,7 @@ from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Measure, Metric, lookup
 from fourfold.formulas.plan import resolved
 from fourfold.formulas.scorecard import Scorecard, quietly
-from fourfold.inference.bounds import INDEPENDENT, Bounds, Design, z_for
+from fourfold.inference.bounds import INDEPENDENT, Bounds, Design, summed_reach, z_for
 from fourfold.inference.cells import Table, one_class_moved, share_parts
 from fourfold.inference.influence import Sample, pair_variance
 from fourfold.inference.means import calibration_bounds, mean_bounds
@@ -122,7 +122,7 @@ class Intervals:
             )
         else:
             design = self._design(parts.sum(axis=-1), pair_variance(gradient, self.card.counts))
-        if measure.average == "micro" and share_parts(metric) and not metric.is_count:
+        if measure.average == "micro" and not metric.is_count:
             pooled = Table(self.card.cells.summed(), self.card.squared_cells.summed(), self.z)
             return pooled.bounds(metric, design)
         design = design._replace(stretch=np.expand_dims(design.stretch, -1))
@@ -203,7 +203,8 @@ class Intervals:
         else:
             variance, independent = self.sample.variance(self._influence(measure)), (se**2).sum(-1)
             stretch = np.where(independent > 1e-24, variance / independent, 1)
-            down, up = (np.sqrt((own**2).sum(-1) * stretch) for own in (down, up))
+            reaches = summed_reach(down**2, up**2, (self.z * se) ** 2)
+            down, up = (own * np.sqrt(stretch) for own in reaches)
             se, method = np.sqrt(variance), each.method
         return Bounds(
             np.maximum(value - down, metric.bounds[0]),

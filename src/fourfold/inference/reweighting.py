@@ -55,6 +55,7 @@ class Reweighter:
     def _pair_adder(self) -> "_Adder":
         counts = self.summary.counts
         assert counts is not None
+        assert self.batch.pred is not None
         pairs = self.batch.truth.astype(np.int64) * counts.size + self.batch.pred
         return _Adder(counts.pairs.searchsorted(pairs), len(counts.pairs))
 

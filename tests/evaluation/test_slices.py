@@ -1,0 +1,88 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import fourfold as ff
+
+
+def rows_of(task, rng, count=240):
+    if task == "multilabel":
+        truth = rng.random((count, 3)) < 0.4
+        return truth, (rng.normal(size=(count, 3)) + 2 * truth - 1).round(1)
+    classes = 2 if task == "binary" else 3
+    truth = rng.integers(0, classes, count)
+    scores = rng.normal(size=(count, classes)) + np.eye(classes)[truth]
+    return truth, (scores[:, 1] - 0.5).round(1) if task == "binary" else scores
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass", "multilabel"])
+@pytest.mark.parametrize("design", ["plain", "weights", "cluster"])
+def test_a_slice_is_the_report_of_its_rows(task, design, limits, rng):
+    truth, scores = rows_of(task, rng)
+    by = rng.choice(["a", "b", "c"], len(truth), p=[0.6, 0.3, 0.1])
+    extra = {"weights": rng.uniform(0.2, 3, len(truth)), "cluster": rng.integers(0, 40, len(truth))}
+    extra = {key: own for key, own in extra.items() if key == design}
+    report = ff.evaluate(truth, scores=scores, by=by, logits=True, **extra)
+    assert sorted(own.by["group"] for own in report.slices) == ["a", "b", "c"]
+    for own, entry in zip(report.slices, report.to_dict()["slices"], strict=True):
+        rows = by == own.by["group"]
+        theirs = {key: values[rows] for key, values in extra.items()}
+        alone = ff.evaluate(truth[rows], scores=scores[rows], logits=True, **theirs)
+        assert own.rows == entry["rows"] == alone.rows
+        for name, expected in alone.to_dict()["metrics"].items():
+            assert entry["metrics"][name] == own[name].to_dict()
+            found = {**entry["metrics"][name], "reason": None}
+            assert found == pytest.approx({**expected, "reason": None}, abs=1e-7), name
+
+
+def test_several_columns_and_missing_values():
+    frame = pd.DataFrame(
+        {
+            "y": [0, 1, 0, 1, 0, 1, 0, 1],
+            "p": [0, 1, 1, 0, 0, 0, 0, 1],
+            "site": ["x", "x", None, None, "x", "x", "z", "z"],
+            "fold": [1, 1, 1, 1, np.nan, np.nan, 2, 2],
+        }
+    )
+    slices = ff.evaluate("y", "p", by=["site", "fold"], data=frame).to_dict()["slices"]
+    assert [(own["by"], own["metrics"]["accuracy"]["value"]) for own in slices] == [
+        ({"site": None, "fold": 1}, 0),
+        ({"site": "x", "fold": None}, 0.5),
+        ({"site": "x", "fold": 1}, 1),
+        ({"site": "z", "fold": 2}, 1),
+    ]
+
+
+def test_the_first_metric_named_decides_the_order():
+    truth, scores, by = [0, 1, 0, 1], [0.4, 0.6, 0.1, 0.9], ["near", "near", "far", "far"]
+    report = ff.evaluate(truth, scores=scores, by=by, metrics=["log_loss", "accuracy"])
+    assert [own.by["group"] for own in report.slices] == ["near", "far"]
+
+
+def test_a_slice_of_one_class_has_no_auc_and_says_why():
+    report = ff.evaluate([0, 1, 1, 1], scores=[0.1, 0.9, 0.2, 0.3], by=[1, 1, 2, 2])
+    weakest = report.slices[0]
+    assert weakest.by == {"group": 2}
+    assert weakest["roc_auc"].reason == "every row has the same true class"
+
+
+def test_a_stream_gives_the_same_slices(rng):
+    truth, scores = rows_of("binary", rng)
+    by, stream = np.sort(rng.integers(0, 4, len(truth))), ff.Accumulator(logits=True)
+    for rows in np.array_split(np.arange(len(truth)), 17):
+        stream.update_state(truth[rows], scores=scores[rows], by=by[rows])
+    whole = ff.evaluate(truth, scores=scores, by=by, logits=True)
+    assert stream.result().to_dict()["slices"] == whole.to_dict()["slices"]
+
+
+def test_very_many_slices_list_the_main_metrics_unless_others_are_named():
+    truth, by = np.arange(2002) % 2, np.arange(2002) // 2
+    main = ff.evaluate(truth, truth, by=by).slices[0].metrics
+    assert list(main) == ["accuracy", "balanced_accuracy", "precision", "recall", "f1"]
+    assert list(ff.evaluate(truth, truth, by=by, metrics="mcc").slices[0].metrics) == ["mcc"]
+
+
+def test_ids_are_refused_as_slices():
+    truth = np.arange(100_001) % 2
+    with pytest.raises(ff.InputError, match="100,001 slices"):
+        ff.evaluate(truth, truth, by=np.arange(100_001))
