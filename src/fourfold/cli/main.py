@@ -1,6 +1,7 @@
 """The `fourfold` command."""
 
 import gc
+import os
 import signal
 import sys
 from typing import Annotated
@@ -63,14 +64,23 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
+def _tune_process() -> None:
+    """Settings that suit a short process, and that the library must not impose on its caller."""
+    # The collector would walk the libraries' objects again and again while they are imported.
+    gc.set_threshold(200_000)
+    # fourfold runs its own threads, and those of OpenBLAS would spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Once glibc has freed a block this large it reuses smaller ones, instead of asking the
+    # kernel for fresh pages for each block of a file.
+    bytes(31 << 20)
+
+
 def main() -> None:
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    # The collector would spend longer on the libraries' objects, at start and at exit, than
-    # reading a small file takes.
-    gc.set_threshold(200_000)
+    _tune_process()
     status = run(sys.argv[1:])
-    gc.freeze()
+    gc.freeze()  # saves a last collection at exit
     sys.exit(status)

@@ -15,7 +15,7 @@ from fourfold.files.table import SAMPLE_ROWS
 
 T = TypeVar("T")
 
-BLOCK_BYTES = 1 << 23
+BLOCK_BYTES = 1 << 22
 _SAMPLE_LETTERS = 1 << 18
 _FEWEST_SAMPLE_LINES = 50
 
