@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from fourfold.cli import options
-from fourfold.cli.output import show
+from fourfold.cli.output import check_outputs, show
 from fourfold.cli.reading import reading
 
 _EACH = "Repeat it for each model, the baseline first."
@@ -49,6 +49,7 @@ def compare(
     truth_sheet: options.TruthSheet = None,
     require: options.Require = None,
     format: options.Format = "text",
+    html: options.Html = None,
     lang: options.Lang = "en",
 ) -> None:
     """Test models against a baseline on the same rows.
@@ -57,6 +58,7 @@ def compare(
     baseline", use --require 'diff.recall.low>-0.01'.
     """
     with reading(locals(), compare=True) as reader:
+        check_outputs([html], reader.paths)
         rows = reader.whole()
     from fourfold.evaluation.compare import compare_models
     from fourfold.inputs.arguments import Arguments
@@ -67,4 +69,4 @@ def compare(
         for name, model in rows.models.items()
     }
     result = compare_models(models, read_settings(rows.options), rows.faults_located)
-    show(result, format, reader.notes(), require, lang)
+    show(result, format, reader.notes(), require, lang, html)

@@ -17,6 +17,7 @@ Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write th
 def demo(
     output: Output = None,
     format: options.Format = "text",
+    html: options.Html = None,
     lang: options.Lang = "en",
 ) -> None:
     """See a report on generated fraud scores."""
@@ -25,7 +26,7 @@ def demo(
     from fourfold.render.formats import written
     from fourfold.render.trade_off import trade_off_section
 
-    check_outputs([output], [])
+    check_outputs([output, html], [])
     data = fraud_scores()
     notes = [
         phrase("This data is generated, not real: made-up transactions and a made-up fraud model.")
@@ -37,6 +38,6 @@ def demo(
         evaluate("is_fraud", scores="fraud_probability", data=data, threshold=threshold)
         for threshold in (0.5, LOWER_THRESHOLD)
     )
-    show(usual, format, notes, lang=lang)
+    show(usual, format, notes, lang=lang, html=html)
     if format in ("text", "markdown"):
         print(f"\n{written(trade_off_section(usual, lower), format, lang)}")

@@ -20,13 +20,14 @@ def merge(
     states: States,
     require: options.Require = None,
     format: options.Format = "text",
+    html: options.Html = None,
     lang: options.Lang = "en",
     save: options.Save = None,
 ) -> None:
     """Report on the rows of several saved states together."""
     from fourfold.evaluation.accumulator import Accumulator
 
-    check_outputs([save], states)
+    check_outputs([save, html], states)
     if len({state.resolve() for state in states}) < len(states):
         raise InputError("A state is given twice, so its rows would count twice.")
     merged = Accumulator.load(states[0])
@@ -45,4 +46,5 @@ def merge(
         [phrase("Saved states merged: {count:,}.", count=len(states))],
         require,
         lang,
+        html,
     )

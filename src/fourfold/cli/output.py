@@ -18,6 +18,7 @@ def show(
     notes: Sequence[str] = (),
     require: Sequence[str] | None = None,
     lang: str = "en",
+    html: Path | None = None,
 ) -> None:
     """Only the text format has the notes on standard output; the others are for programs.
 
@@ -26,7 +27,12 @@ def show(
     from fourfold.render.document import Paragraph
     from fourfold.render.formats import render, written
 
-    body = render(result, format, result.gates(require) if require else (), lang)
+    gates = result.gates(require) if require else ()
+    body = render(result, format, gates, lang)
+    if html:
+        from fourfold.render import page
+
+        page.write_html(html, page.html(result, lang, gates, notes))
     if notes:
         note = written([Paragraph(note) for note in notes], "text", lang)
         if format == "text":
@@ -62,6 +68,9 @@ def fail(error: Exception, arguments: Sequence[str]) -> int:
 
 def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> None:
     """Refuse, before any long work, an output that is an input or cannot be written."""
+    given = [output.resolve() for output in outputs if output]
+    if len(set(given)) < len(given):
+        raise InputError(f"{given[0].name} is given for two outputs. Choose a name for each.")
     for output in filter(None, outputs):
         if output.is_dir() or not output.resolve().parent.is_dir():
             raise InputError(f"{output} cannot be written: give a file in a folder that exists.")

@@ -39,6 +39,7 @@ def report(
     max_scores: options.MaxScores = None,
     require: options.Require = None,
     format: options.Format = "text",
+    html: options.Html = None,
     lang: options.Lang = "en",
     save: options.Save = None,
 ) -> None:
@@ -48,12 +49,13 @@ def report(
     files are read as one table.
     """
     if counts is not None:
-        show(report_of_counts(locals()), format, (), require, lang)
+        check_outputs([html], [])
+        show(report_of_counts(locals()), format, (), require, lang, html)
         return
     with reading(locals()) as reader:
-        check_outputs([save], reader.paths)
+        check_outputs([save, html], reader.paths)
         accumulator = reader.accumulate()
     result = accumulator.result()
     if save:
         accumulator.save(save)
-    show(result, format, reader.notes(), require, lang)
+    show(result, format, reader.notes(), require, lang, html)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from fourfold.cli import options
-from fourfold.cli.output import show
+from fourfold.cli.output import check_outputs, show
 from fourfold.cli.reading import reading
 
 Maximize = Annotated[
@@ -63,6 +63,7 @@ def threshold(
     truth_sheet: options.TruthSheet = None,
     max_scores: options.MaxScores = None,
     format: options.Format = "text",
+    html: options.Html = None,
     lang: options.Lang = "en",
 ) -> None:
     """Choose the best threshold for a binary task.
@@ -81,6 +82,7 @@ def threshold(
     columns = list(costs.columns.values()) if costs else []
     aim: Any = {"maximize": maximize, "minimize": minimize, "cost": prices, "require": require}
     with reading(flags, numbers=columns) as reader:
+        check_outputs([html], reader.paths)
         if columns:
             rows = reader.whole()
             given = {name: own for name, own in rows.arguments().items() if name != "pred"}
@@ -88,4 +90,4 @@ def threshold(
                 choice = choose_threshold(**given, data=rows.numbers, **aim, **rows.options)
         else:
             choice = choose_threshold(reader.accumulate(), **aim)
-    show(choice, format, reader.notes(), lang=lang)
+    show(choice, format, reader.notes(), lang=lang, html=html)

@@ -1,12 +1,16 @@
 """How every result shows itself. The renderers are imported only when they are called."""
 
+import os
 from collections.abc import Iterable
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 from fourfold.base.errors import Unmet
 from fourfold.evaluation.estimate import Estimate
 from fourfold.evaluation.gates import Gate, gate
 from fourfold.formulas.requirements import Requirement, read_requirements
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Result:
@@ -41,3 +45,34 @@ class Result:
         from fourfold.render.formats import render
 
         return render(self, "markdown", lang=lang)
+
+    def to_html(self, path: str | os.PathLike[str] | None = None, lang: str = "en") -> str | None:
+        """Write a page that works offline; with no `path`, return it as text."""
+        from fourfold.render.page import html, write_html
+
+        page = html(self, lang)
+        if path is None:
+            return page
+        write_html(path, page)
+        return None
+
+    def plot(
+        self, kind: str | None = None, ax: "Axes | None" = None, *, lang: str = "en", **options: Any
+    ) -> "Axes":
+        """Draw on `ax`, or on a new figure, and return the axes.
+
+        Args:
+            kind: "confusion", "roc", "pr", "det", "gain", "lift", "calibration", "decision",
+                "threshold", "scores", "slices" or "classes"; for a comparison, a curve or
+                "differences".
+            options: `label` for one class's curve; `normalize` ("true", "pred" or "all") for the
+                matrix; `metric` for slices and classes; `most` for how many of them to show.
+        """
+        from fourfold.render.plots import plot
+
+        return plot(self, kind, ax, lang, **options)
+
+    def _repr_html_(self) -> str:
+        from fourfold.render.page import html
+
+        return html(self, whole_page=False)

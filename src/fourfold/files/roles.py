@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fourfold.base.errors import InputError
+from fourfold.base.phrases import phrase
 from fourfold.files.conditions import Condition, read_conditions
 from fourfold.files.recognition import Output, find_output, find_truth, with_top_score
 from fourfold.files.request import Request
@@ -24,12 +25,12 @@ class Roles(NamedTuple):
 
     def described(self) -> Iterator[tuple[str, Selection]]:
         """The columns that were used, each with a word for its role."""
-        yield "truth", self.truth
+        yield phrase("truth"), self.truth
         for output in self.models.values():
-            nouns = zip(("predictions", "scores", "top score"), output, strict=True)
-            yield from ((noun, own) for noun, own in nouns if own)
+            nouns = (phrase("predictions"), phrase("scores"), phrase("top score"))
+            yield from ((noun, own) for noun, own in zip(nouns, output, strict=True) if own)
         if self.weight:
-            yield "weights", self.weight
+            yield phrase("weights"), self.weight
 
 
 def assign_roles(

@@ -53,12 +53,24 @@ def curve_name(name: str) -> str:
 def curve(name: str, card: Scorecard, position: int, logits: bool) -> Curve:
     if name == "decision":
         return _decision_curve(card, position, logits)
-    thresholds, cells = cells_at_thresholds(card.ranking_of(position))
-    x, y = _AXES[name]
+    return curve_down(name, *cells_at_thresholds(card.ranking_of(position)))
+
+
+def curve_down(name: str, thresholds: Array, cells: Cells) -> Curve:
+    """The curve over cuts that run from flagging no row to flagging all."""
     first = 1 if name in ("pr", "lift") else 0  # precision has no value while nothing is flagged
-    return Curve(
-        name, (x.__name__, y.__name__), x(cells)[first:], y(cells)[first:], thresholds[first:]
-    )
+    return curve_through(name, thresholds[first:], cells.mapped(lambda cell: cell[first:]))
+
+
+@quietly
+def curve_through(name: str, thresholds: Array, cells: Cells) -> Curve:
+    x, y = _AXES[name]
+    return Curve(name, (x.__name__, y.__name__), x(cells), y(cells), thresholds)
+
+
+def net_benefit(c: Cells, risks: Array) -> Array:
+    """True positives, less false ones at the odds that each threshold implies."""
+    return (c.tp - c.fp * (risks / (1 - risks))) / c.total
 
 
 def calibration_curve(bins: Array) -> Curve:
@@ -99,13 +111,9 @@ def cells_above(ranking: Ranking, thresholds: Array, squared: bool = False) -> C
 
 
 def _decision_curve(card: Scorecard, position: int, logits: bool) -> Curve:
-    """Net benefit: true positives, less false ones at the odds that each threshold implies."""
     risks = np.arange(1, 100) / 100
-    odds = risks / (1 - risks)
-    thresholds = np.log(odds) if logits else risks
+    thresholds = np.log(risks / (1 - risks)) if logits else risks
     if card.task == "binary" and not position and not logits:
         thresholds = risks - 1  # the negative class is ranked by minus the score
     c = cells_above(card.ranking_of(position), thresholds)
-    return Curve(
-        "decision", ("threshold", "net_benefit"), risks, (c.tp - c.fp * odds) / c.total, thresholds
-    )
+    return Curve("decision", ("threshold", "net_benefit"), risks, net_benefit(c, risks), thresholds)

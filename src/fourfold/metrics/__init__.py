@@ -16,6 +16,8 @@ Arguments that many of the functions share:
 - `zero_division`: what 0/0 gives: 0, 1, NaN (left out of means), or "warn" for 0 and a warning.
 """
 
+from typing import TYPE_CHECKING, Any
+
 from fourfold.metrics.agreement import (
     accuracy_score,
     balanced_accuracy_score,
@@ -62,7 +64,19 @@ from fourfold.metrics.report import classification_report
 from fourfold.metrics.sweep import metric_at_thresholds
 from fourfold.metrics.undefined import UndefinedMetricWarning
 
+if TYPE_CHECKING:
+    from fourfold.metrics.displays import (
+        ConfusionMatrixDisplay,
+        DetCurveDisplay,
+        PrecisionRecallDisplay,
+        RocCurveDisplay,
+    )
+
 __all__ = [
+    "ConfusionMatrixDisplay",
+    "DetCurveDisplay",
+    "PrecisionRecallDisplay",
+    "RocCurveDisplay",
     "UndefinedMetricWarning",
     "accuracy_score",
     "auc",
@@ -100,3 +114,12 @@ __all__ = [
     "top_k_accuracy_score",
     "zero_one_loss",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """The Display classes load matplotlib, so they wait until they are asked for."""
+    if name not in __all__:
+        raise AttributeError(f"module 'fourfold.metrics' has no attribute {name!r}")
+    from fourfold.metrics import displays
+
+    return getattr(displays, name)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import isnan
 from typing import Any
 
-from fourfold.base.phrases import joined, phrase
+from fourfold.base.phrases import MetricName, joined, phrase
 from fourfold.evaluation.choice import COST, Choice
 from fourfold.evaluation.estimate import Estimate
 from fourfold.formulas.catalogue import lookup
@@ -73,9 +73,9 @@ def _aim(choice: Choice) -> list[str]:
         ]
         best = phrase("the lowest cost ({prices})", prices=joined(prices, ", "))
     elif aim.sign > 0:
-        best = phrase("the highest {metric}", metric=choice.objective)
+        best = phrase("the highest {metric}", metric=MetricName(choice.objective))
     else:
-        best = phrase("the lowest {metric}", metric=choice.objective)
+        best = phrase("the lowest {metric}", metric=MetricName(choice.objective))
     if asked := ", ".join(own.text for own in aim.requirements):
         said = [phrase("It gives {best} among those that meet {asked}.", best=best, asked=asked)]
     else:
@@ -101,7 +101,7 @@ def metrics_table(choice: Choice) -> Table:
         header.append(phrase("at {threshold:g}", threshold=choice.usual_threshold))
     rows = [
         [
-            name,
+            phrase("cost") if name == COST else MetricName(name),
             _shown(name, choice.metrics[name]),
             *([interval(choice.metrics[name])] if confidence else []),
             *(_shown(name, own[name]) for own in (choice.expected, choice.usual) if own),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import isnan
 from typing import Any
 
-from fourfold.base.phrases import joined, phrase
+from fourfold.base.phrases import MetricName, joined, phrase
 from fourfold.evaluation.comparison import Comparison, Difference
 from fourfold.formulas.catalogue import lookup
 from fourfold.render.document import Document, Heading, Note, Paragraph, Table, number
@@ -18,25 +18,34 @@ _SHOWN = (
 
 
 def comparison_document(comparison: Comparison) -> Document:
-    first = comparison.models[comparison.baseline]
-    opening = phrase(
-        "{count} models on the same {rows:,} rows. The baseline is {baseline}.",
-        count=len(comparison.models),
-        rows=first.rows,
-        baseline=repr(comparison.baseline),
-    )
-    document: Document = [
-        Paragraph(joined([opening, *_set_up(comparison)])),
-        Heading(phrase("Verdict")),
-    ]
-    for model in comparison.verdicts:
-        document.append(Paragraph(verdict(comparison.difference(comparison.judged_by, model))))
+    document: Document = [Paragraph(opening(comparison)), Heading(phrase("Verdict"))]
+    document += map(Paragraph, verdicts(comparison))
     notes = [
         Note(f"! {name}: {finding.code}", finding.message)
         for name, report in comparison.models.items()
         for finding in report.findings
     ]
     document += [Heading(phrase("Findings")), *notes] if notes else []
+    return document + differences_section(comparison)
+
+
+def opening(comparison: Comparison) -> str:
+    said = phrase(
+        "{count} models on the same {rows:,} rows. The baseline is {baseline}.",
+        count=len(comparison.models),
+        rows=comparison.models[comparison.baseline].rows,
+        baseline=repr(comparison.baseline),
+    )
+    return joined([said, *_set_up(comparison)])
+
+
+def verdicts(comparison: Comparison) -> list[str]:
+    judged_by = comparison.judged_by
+    return [verdict(comparison.difference(judged_by, model)) for model in comparison.verdicts]
+
+
+def differences_section(comparison: Comparison) -> Document:
+    document: Document = []
     for model in comparison.verdicts:
         heading = phrase(
             "{model} against {baseline}", model=repr(model), baseline=repr(comparison.baseline)
@@ -55,35 +64,44 @@ def verdict(difference: Difference) -> str:
     names = {"model": repr(difference.model), "baseline": repr(difference.baseline)}
     outcome = phrase(
         "{model} against {baseline} on {metric}: {verdict}.",
-        metric=difference.metric,
+        metric=MetricName(difference.metric),
         verdict=difference.verdict,
         **names,
     )
     if difference.test is None:
         return outcome
     evidence = phrase(
-        "The difference is {value} ({interval}; p {p}).",
+        "The difference is {value} ({interval}; {p}).",
         value=_signed(difference.value),
         interval=_interval(difference),
-        p=_p(difference.p, "= "),
+        p=f"p {_p(difference.p, '= ')}",
     )
     return joined([outcome, evidence])
 
 
-def differences_table(comparison: Comparison, model: str) -> Table:
-    rows = []
-    for own in comparison.differences:
-        metric, average = lookup(own.metric)
-        usual = metric.name in _SHOWN and (
+def shown_differences(comparison: Comparison, model: str) -> list[Difference]:
+    def is_usual(name: str) -> bool:
+        metric, average = lookup(name)
+        return metric.name in _SHOWN and (
             not average or (average == "macro" and metric.name in HEADLINE)
         )
-        if own.model == model and (comparison.settings.metrics or usual):
-            values = (number(comparison.models[name][own.metric].value) for name in own[:2])
-            called = own.p < 1 - (comparison.settings.confidence or 0)
-            cells = ["", "", ""]
-            if own.test:
-                cells = [_interval(own), _p(own.p), own.verdict if called else ""]
-            rows.append([own.metric, *values, _signed(own.value), *cells])
+
+    return [
+        own
+        for own in comparison.differences
+        if own.model == model and (comparison.settings.metrics or is_usual(own.metric))
+    ]
+
+
+def differences_table(comparison: Comparison, model: str) -> Table:
+    rows = []
+    for own in shown_differences(comparison, model):
+        values = (number(comparison.models[name][own.metric].value) for name in own[:2])
+        called = own.p < 1 - (comparison.settings.confidence or 0)
+        cells = ["", "", ""]
+        if own.test:
+            cells = [_interval(own), _p(own.p), own.verdict if called else ""]
+        rows.append([MetricName(own.metric), *values, _signed(own.value), *cells])
     header = [
         phrase("metric"),
         phrase("base"),

@@ -54,6 +54,14 @@ def amount(value: float) -> str:
     return f"{value:,.0f}" if value == round(value) or abs(value) >= 100 else f"{value:.3g}"
 
 
+def percent(share: float) -> str:
+    """Whole points, or the decimals that it takes not to pass for exactly 0 or 100%."""
+    for decimals in range(5):
+        if round(100 * share, decimals) not in (0, 100):
+            return f"{share:.{decimals}%}"
+    return f"{share:.0%}"
+
+
 def interval(estimate: Estimate) -> str:
     if estimate.low is None or estimate.high is None:
         return ""

@@ -109,11 +109,15 @@ def confusion_section(report: Report) -> Document:
         ]
         header = [phrase("truth \\ predicted"), *labels]
         section += [heading, Table(header, rows, "<" + ">" * len(labels))]
-    if len(labels) > 2 and (pairs := report.confused_pairs(5 if section else 10)):
-        header = [phrase("truth"), phrase("predicted"), phrase("rows")]
-        rows = [[str(truth), str(predicted), amount(mass)] for truth, predicted, mass in pairs]
-        section += [Heading(phrase("Most confused pairs")), Table(header, rows, "<<>")]
-    return section
+    return section + pairs_section(report, 5 if section else 10)
+
+
+def pairs_section(report: Report, most: int) -> Document:
+    if len(report.labels) <= 2 or not (pairs := report.confused_pairs(most)):
+        return []
+    header = [phrase("truth"), phrase("predicted"), phrase("rows")]
+    rows = [[str(truth), str(predicted), amount(mass)] for truth, predicted, mass in pairs]
+    return [Heading(phrase("Most confused pairs")), Table(header, rows, "<<>")]
 
 
 def shown_metrics(report: Report) -> dict[str, Estimate]:
@@ -168,7 +172,7 @@ def _caveats(metrics: Mapping[str, Estimate]) -> Document:
     return [Paragraph(text) for text in said]
 
 
-def classes_section(report: Report) -> Document:
+def classes_section(report: Report, most: int = MOST_TABLE_ROWS) -> Document:
     if report.task == "binary":
         return []
     classes = list(report.classes.items())
@@ -177,7 +181,7 @@ def classes_section(report: Report) -> Document:
         return []
     multilabel = report.task == "multilabel"
     heading = phrase("Labels") if multilabel else phrase("Classes")
-    if len(classes) > MOST_TABLE_ROWS:
+    if len(classes) > most:
         by = "f1" if "f1" in names else names[0]
         sign = -1 if lookup(by).metric.better == "lower" else 1
         classes.sort(
@@ -228,7 +232,7 @@ def slices_table(report: Report, slices: Sequence[Slice]) -> Table:
     header += [interval_heading(confidence)] if confidence else []
     rows = [
         [
-            joined([_group_name(value) for value in own.by.values()], ", "),
+            group_names(own.by),
             f"{own.rows:,}",
             number(own[first].value),
             *([interval(own[first])] if confidence else []),
@@ -237,6 +241,10 @@ def slices_table(report: Report, slices: Sequence[Slice]) -> Table:
         for own in slices
     ]
     return Table([*header, *names], rows, "<" + ">" * (len(rows[0]) - 1))
+
+
+def group_names(by: Mapping[str, Any]) -> str:
+    return joined([_group_name(value) for value in by.values()], ", ")
 
 
 def slice_name(by: Mapping[str, Any]) -> str:

@@ -1,7 +1,7 @@
 """A document as plain text that fits 80 columns."""
 
 from fourfold.render.direction import RIGHT_TO_LEFT
-from fourfold.render.document import Document, Heading, Note, Paragraph, Table
+from fourfold.render.document import Block, Document, Heading, Note, Paragraph, Table
 from fourfold.render.terminal import WIDTH, clipped, printable, width, wrapped
 
 INDENT = GAP = "  "
@@ -10,7 +10,8 @@ _NARROWEST = 6
 
 def as_text(document: Document, right_to_left: bool = False) -> str:
     lines: list[str] = []
-    previous, indent = None, ""
+    previous: Block | None = None
+    indent = ""
     for block in document:
         follows = isinstance(block, Note) or type(previous) is type(block) is Paragraph
         if lines and not (isinstance(previous, Heading) or follows):

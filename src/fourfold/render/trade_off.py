@@ -1,6 +1,6 @@
 """The same scores at two thresholds, in one table."""
 
-from fourfold.base.phrases import phrase
+from fourfold.base.phrases import MetricName, phrase
 from fourfold.evaluation.report import Report
 from fourfold.render.document import Document, Heading, Paragraph, Table, number
 
@@ -12,7 +12,7 @@ def trade_off_section(usual: Report, lower: Report) -> Document:
         phrase("caught"),
         phrase("missed"),
         phrase("false alarms"),
-        *names[3:],
+        *map(MetricName, names[3:]),
     ]
     rows = [
         [str(report.threshold), *(number(report[name].value) for name in names)]

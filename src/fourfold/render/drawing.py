@@ -1,0 +1,222 @@
+"""Draws charts with matplotlib. Styles go on the axes, so global settings stay as they are."""
+
+from collections.abc import Sequence
+from math import ceil
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.image import AxesImage
+from matplotlib.lines import Line2D
+
+from fourfold.base.types import Array
+from fourfold.formulas.thinning import thinned
+from fourfold.render.charts.shapes import (
+    COLOURS,
+    GREY,
+    REFERENCE_DASHES,
+    Axis,
+    Chart,
+    Heatmap,
+    Lines,
+    Marks,
+    Ranges,
+    looks,
+)
+from fourfold.render.direction import LEFT_TO_RIGHT, RIGHT_TO_LEFT
+from fourfold.render.language import Language
+
+LONGEST_NAME = 24
+NAME_HEIGHT = 9
+"""In points."""
+MARGIN = 0.02
+AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
+"""Keeps "$x^2$" from being typeset."""
+
+
+def new_axes(**figure: Any) -> Axes:
+    from matplotlib import pyplot
+
+    return pyplot.subplots(**figure)[1]
+
+
+def draw(chart: Chart, ax: Axes | None, reader: Language) -> Axes:
+    ax = new_axes(**_figure_for(chart)) if ax is None else ax
+    match chart:
+        case Lines():
+            _lines(chart, ax, reader)
+        case Heatmap():
+            _heatmap(chart, ax, reader)
+        case Ranges():
+            _ranges(chart, ax, reader)
+    side: Any = "right" if reader.right_to_left else "left"
+    title = said(chart.title, reader, 80)
+    ax.set_title(title, loc=side, fontsize="medium", fontweight="bold", **AS_TYPED)
+    return ax
+
+
+def draw_line(ax: Axes, x: Array, y: Array, **style: Any) -> Line2D:
+    (line,) = ax.plot(*thinned(np.asarray(x), np.asarray(y)), **style)
+    line.is_named = style.get("label") not in (None, "", "_nolegend_")  # type: ignore[attr-defined]
+    return line
+
+
+def draw_axes(ax: Axes, x: Axis, y: Axis, reader: Language) -> None:
+    for side, axis, limit in ((ax.xaxis, x, ax.set_xlim), (ax.yaxis, y, ax.set_ylim)):
+        if axis.ticks:
+            side.set_ticks(*zip(*axis.ticks, strict=True))
+        margin = MARGIN * (axis.high - axis.low)
+        limit(axis.low - margin, axis.high + margin)
+        side.set_label_text(said(axis.label, reader, 80), **AS_TYPED)
+
+
+def draw_legend(ax: Axes, corner: str, reader: Language, **style: Any) -> None:
+    """Every labelled line on the axes, with those of earlier plots."""
+    lines = [own for own in ax.get_children() if getattr(own, "is_named", False)]
+    # matplotlib would skip a name that starts with "_", and knows which other artists belong.
+    lines += [own for own in ax.get_legend_handles_labels()[0] if own not in lines]
+    if not lines:
+        return
+    labels = [str(line.get_label()) for line in lines]
+    legend = ax.legend(lines, labels, loc=corner, markerfirst=not reader.right_to_left, **style)  # type: ignore[call-overload]
+    for text in legend.get_texts():
+        text.set(**AS_TYPED)
+
+
+def draw_cells(ax: Axes, values: Array, **style: Any) -> AxesImage:
+    return ax.imshow(values, **{"interpolation": "nearest", **style})
+
+
+def draw_cell_texts(image: AxesImage, texts: Sequence[Sequence[str]], **style: Any) -> Array:
+    """Each in black or white, whichever stands out from its cell."""
+    shades = image.to_rgba(np.asarray(image.get_array()))
+    dark = (shades[..., :3] ** 2.2 @ (0.2126, 0.7152, 0.0722) < 0.18) & (shades[..., 3] > 0)
+    drawn = np.full(dark.shape, None, object)
+    for (row, column), is_dark in np.ndenumerate(dark):
+        if text := texts[row][column]:
+            own: dict[str, Any] = {
+                "ha": "center",
+                "va": "center",
+                "color": "white" if is_dark else "black",
+            }
+            drawn[row, column] = image.axes.text(column, row, text, **own | style, in_layout=False)
+    return drawn
+
+
+def draw_names(side: Any, names: Sequence[str], reader: Language, **style: Any) -> None:
+    """Of many names, every few, so that none overlap."""
+    crowding = len(names) * NAME_HEIGHT / length_of(side)
+    step = 1 if crowding <= 1 else ceil(3 * crowding)
+    shown = [said(name, reader, LONGEST_NAME) for name in names[::step]]
+    side.set_ticks(range(0, len(names), step), shown, **AS_TYPED, **style)
+
+
+def length_of(side: Any) -> float:
+    """Of an axis, in points."""
+    box = side.axes.get_position(original=True).transformed(side.figure.transSubfigure)
+    return (box.width if side.axis_name == "x" else box.height) * 72 / side.figure.dpi
+
+
+def said(text: str, reader: Language, most: int) -> str:
+    shown = reader.say(text, most)
+    if shown.isascii():
+        return shown
+    # matplotlib takes a line's direction from its first letter.
+    return (RIGHT_TO_LEFT if reader.right_to_left else LEFT_TO_RIGHT) + shown
+
+
+def _figure_for(chart: Chart) -> dict[str, Any]:
+    if isinstance(chart, Lines):  # no names to make room for, and fixed margins draw much faster
+        margins = {"left": 0.14, "right": 0.97, "bottom": 0.115, "top": 0.925}
+        return {"figsize": (5.6, 4.6), "gridspec_kw": margins}
+    return {"figsize": _size(chart), "layout": "constrained"}
+
+
+def _size(chart: Heatmap | Ranges) -> tuple[float, float]:
+    match chart:
+        case Heatmap() if chart.texts is None:
+            return 9.0, 8.0
+        case Heatmap():
+            longest = max(len(text) for row in chart.texts or () for text in row)
+            cell = max(0.34, 0.085 * longest)
+            return max(5.6, 2.8 + cell * len(chart.columns)), max(4.4, 1.8 + 0.32 * len(chart.rows))
+    return 6.4, max(2.6, 1.8 + 0.25 * len(chart.names))
+
+
+def _lines(chart: Lines, ax: Axes, reader: Language) -> None:
+    # A second plot on the same axes takes the next colours.
+    taken = sum(line.get_gid() == "fourfold" for line in ax.get_lines())
+    labels = {line.get_label() for line in ax.get_lines()}
+    for line, (colour, dashes) in zip(chart.lines, looks(chart.lines, taken), strict=True):
+        name, reference = said(line.name, reader, LONGEST_NAME), line.style == "reference"
+        if reference and name in labels:
+            continue
+        style = {"marker": "o", "markersize": 4} if line.style == "dots" else {}
+        style |= {"linewidth": 1, "zorder": 1.9} if reference else {"gid": "fourfold"}
+        draw_line(ax, line.x, line.y, label=name, color=colour, dashes=dashes, **style)
+        if line.style == "area":
+            ax.fill(line.x, line.y, color=colour, alpha=0.2, linewidth=0)
+    if chart.marks:
+        _marks(chart.marks, ax, reader)
+    draw_axes(ax, chart.x, chart.y, reader)
+    _quieten(ax)
+    draw_legend(ax, chart.legend, reader, fontsize="small", edgecolor="none")
+
+
+def _marks(marks: Marks, ax: Axes, reader: Language) -> None:
+    if not np.isfinite([marks.x[0], 0 if marks.y is None else marks.y[0]]).all():
+        return
+    style: dict[str, Any] = {
+        "label": said(marks.name, reader, LONGEST_NAME),
+        "color": ax.xaxis.label.get_color(),
+    }
+    if marks.y is None:
+        ax.axvline(marks.x[0], linewidth=1, dashes=REFERENCE_DASHES, **style)
+    else:
+        ax.plot(marks.x, marks.y, "o", markeredgecolor="white", markersize=8, **style)
+
+
+def _heatmap(chart: Heatmap, ax: Axes, reader: Language) -> None:
+    # Mistakes are mostly small shares, which an even scale would leave nearly white.
+    norm = PowerNorm(0.5, 0, 1)
+    colours = colormaps["Blues"].with_extremes(bad="white")
+    image = draw_cells(ax, chart.shades, cmap=colours, norm=norm, aspect="auto")
+    size = "medium" if len(chart.rows) <= 10 else "small"
+    if chart.texts:
+        draw_cell_texts(image, chart.texts, fontsize=size)
+    crowded = len(chart.columns) * min(max(map(len, chart.columns)), LONGEST_NAME) > 48
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    draw_names(ax.xaxis, chart.columns, reader, fontsize=size, **slant)
+    draw_names(ax.yaxis, chart.rows, reader, fontsize=size)
+    ax.set_xlabel(said(chart.column_label, reader, 80))
+    ax.set_ylabel(said(chart.row_label, reader, 80))
+    ax.tick_params(length=0)
+    ax.grid(False)
+    ax.spines[:].set_visible(False)
+    ticks = [0, 0.01, 0.05, 0.1, 0.25, 0.5, 1]
+    bar = ax.figure.colorbar(image, ax=ax, ticks=ticks, format="{x:.0%}", aspect=30)
+    bar.set_label(said(chart.shade_label, reader, 80))
+    bar.ax.spines[:].set_visible(False)
+
+
+def _ranges(chart: Ranges, ax: Axes, reader: Language) -> None:
+    rows = np.arange(len(chart.names))
+    ax.hlines(rows, chart.lows, np.minimum(chart.highs, chart.x.high), COLOURS[0], linewidth=2)
+    ax.plot(chart.values, rows, "o", color=COLOURS[0])
+    _marks(chart.reference, ax, reader)
+    draw_axes(ax, chart.x, Axis("", len(rows) - 0.5, -1.5), reader)
+    names = [said(name, reader, 2 * LONGEST_NAME) for name in chart.names]
+    ax.set_yticks(rows, names, **AS_TYPED)
+    _quieten(ax)
+    # The empty row at the top is for the legend.
+    draw_legend(ax, "upper right", reader, fontsize="small", edgecolor="none", borderaxespad=0)
+
+
+def _quieten(ax: Axes) -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(GREY)
+    ax.tick_params(color=GREY)
+    ax.grid(color=GREY, alpha=0.18, linewidth=0.8)
+    ax.set_axisbelow(True)
