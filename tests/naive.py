@@ -50,6 +50,7 @@ def count_metrics(truth, pred, weights):
         "fnr": fnr,
         "f1": ratio(2 * tp, 2 * tp + fp + fn),
         "jaccard": ratio(tp, tp + fp + fn),
+        "fowlkes_mallows": ratio(tp, sqrt((tp + fp) * (tp + fn))),
         "mcc": ratio(tp * tn - fp * fn, sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))),
         "kappa": ratio((tp + tn) / total - by_luck, 1 - by_luck),
         "youden": recall + specificity - 1,

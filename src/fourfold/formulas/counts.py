@@ -120,6 +120,11 @@ def jaccard(c: Cells) -> Any:
     return c.tp / (c.flagged + c.fn)
 
 
+@rate(undefined=phrase("no row is positive, or none is predicted positive"), if_never_predicted=0)
+def fowlkes_mallows(c: Cells) -> Any:
+    return (precision(c) * recall(c)) ** 0.5
+
+
 @rate(
     aliases=("matthews_corrcoef", "phi"),
     bounds=(-1, 1),

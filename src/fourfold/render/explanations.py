@@ -159,6 +159,13 @@ EXPLANATIONS = {
         phrase("To measure overlap, as in image segmentation, where it is called IoU."),
         _IGNORES_TRUE_NEGATIVES,
     ),
+    "fowlkes_mallows": Explanation(
+        phrase("Fowlkes-Mallows index"),
+        phrase("The geometric mean of precision and recall."),
+        "sqrt(precision x recall)",
+        phrase("For one number that is milder than F1 when the two are far apart."),
+        _IGNORES_TRUE_NEGATIVES,
+    ),
     "mcc": Explanation(
         phrase("Matthews correlation (MCC)"),
         phrase(
