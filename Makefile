@@ -3,7 +3,7 @@ PYTHON ?= python3
 BACKENDS = jax tensorflow torch
 EXTRA_TESTS = tests/keras_backends tests/extras
 
-.PHONY: demo test test-all lint bench coverage clean
+.PHONY: demo test test-all test-extras lint bench coverage clean
 
 demo: .venv/.run
 	@.venv/bin/fourfold demo
@@ -11,8 +11,10 @@ demo: .venv/.run
 test: .venv/.test
 	.venv/bin/pytest -q $(addprefix --ignore=,$(EXTRA_TESTS))
 
+test-all: test test-extras
+
 # What needs the extras: Keras on each back end, torch.distributed, Dask and a browser.
-test-all: test .venv-all/.ready
+test-extras: .venv-all/.ready
 	.venv-all/bin/pytest -q -rs tests/extras
 	set -e; for backend in $(BACKENDS); do \
 		KERAS_BACKEND=$$backend .venv-all/bin/pytest -q -rs tests/keras_backends; done
