@@ -167,11 +167,7 @@ class Ranking(NamedTuple):
     def plain_steps(self, span: slice, tp: float, fp: float) -> Steps:
         """The steps of the positives alone, where `is_plain`: their ranks say everything."""
         positive = self.classes[span]
-        places = positive.nonzero()[0]
-        true_above = np.arange(tp + len(places), tp, -1.0)
-        false_above = (tp + fp + len(positive)) - places
-        false_above -= true_above
-        return Steps(1.0, 0.0, true_above, false_above)
+        return _steps_at(positive.nonzero()[0], len(positive), tp, fp)
 
     def steps_in(self, span: slice, tp: float = 0.0, fp: float = 0.0) -> tuple[Array, Steps]:
         """Where each distinct score starts, and its step. `tp` and `fp` lie above the span."""
@@ -207,10 +203,40 @@ class Ranking(NamedTuple):
         return on_positives.sum(), (weights - on_positives).sum()
 
     def _block_sum(self, term: Callable[[Steps], Array], span: slice, tp: float, fp: float) -> Any:
-        if self.is_plain(span):
-            return np.add.reduce(term(self.plain_steps(span, tp, fp)))
+        scores = self.scores[span]
+        if self.weights is None:
+            is_tied = scores[1:] == scores[:-1]
+            ties = np.count_nonzero(is_tied)
+            if 32 * ties <= len(scores):
+                places = self.classes[span].nonzero()[0]
+                terms = term(_steps_at(places, len(scores), tp, fp))
+                if ties:  # as among many float32 scores: mending a few beats stepping through all
+                    tied, steps = self._tied_steps(span, places, is_tied.nonzero()[0], tp, fp)
+                    terms[tied] = term(steps.tilted(self.tilt))
+                return np.add.reduce(terms)
         _, steps = self.steps_in(span, tp, fp)
         return (steps.positives * term(steps.tilted(self.tilt))).sum()
+
+    def _tied_steps(
+        self, span: slice, places: Array, ties: Array, tp: float, fp: float
+    ) -> tuple[Array, Steps]:
+        """Which of the positives share a score, and their steps. `ties` equal the next entry."""
+        scores, positive = self.scores[span], self.classes[span]
+        entries = np.column_stack([ties, ties + 1]).ravel()
+        entries = entries[positive[entries]]
+        starts, ends = (scores.searchsorted(scores[entries], side) for side in ("left", "right"))
+        below = places.searchsorted(starts)
+        positives, true_above = places.searchsorted(ends) - below, len(places) - below
+        false_above = len(scores) - starts - true_above
+        steps = Steps(positives, ends - starts - positives, true_above + tp, false_above + fp)
+        return places.searchsorted(entries), steps
+
+
+def _steps_at(places: Array, entries: int, tp: float, fp: float) -> Steps:
+    true_above = np.arange(tp + len(places), tp, -1.0)
+    false_above = (tp + fp + entries) - places
+    false_above -= true_above
+    return Steps(1.0, 0.0, true_above, false_above)
 
 
 def by_step(values: Array, positive: Array, starts: Array) -> tuple[Array, Array]:

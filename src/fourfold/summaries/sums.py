@@ -34,7 +34,8 @@ class Rows:
     def probabilities(self) -> Array:
         if self.batch.logits:
             return softmax(self.scores) if self.multiclass else sigmoid(self.scores)
-        return self.scores.astype(np.float64).clip(0, 1)
+        wide = self.scores.astype(np.float64)
+        return wide if self.batch.in_unit_range else wide.clip(0, 1, wide)
 
     @lazy
     def true_probability(self) -> Array:
