@@ -36,7 +36,8 @@ class Intake:
         self._waiting_cells = 0
         self._latest: Batch | None = None
         """What the last batch that decided its classes was like, without its rows."""
-        self._has_tokens = False
+        self._has_tokens: bool | None = None
+        """Whether each cell of a truth matrix is a row; None until a batch without scores shows."""
         self._plain: PlainBuffer | None = None
         self._device = DeviceQueue()
 
@@ -74,15 +75,16 @@ class Intake:
 
     def add(self, given: Arguments) -> None:
         settings = self._settings(self._precedent())
-        arguments, kept = counted_rows(as_rows(given, settings, self._has_tokens), settings)
+        arguments, kept = counted_rows(as_rows(given, settings, bool(self._has_tokens)), settings)
+        matrix, rows, has_tokens = given.truth.values, arguments.truth.values, self._has_tokens
+        if not given.scores and len(rows) and matrix.size > len(matrix):
+            has_tokens = _same_reading(has_tokens, rows.ndim == 1)
         batch = self._take(arguments, kept)
-        if given.truth.values.ndim > arguments.truth.values.ndim == 1 and not given.scores:
-            self._has_tokens = True
+        self._has_tokens = has_tokens
         if batch is None or options_needing_rows(batch, settings):
             return
         if self._waiting and not (self._plain and self._plain.fits(given, batch)):
-            self._drain_plain()
-            self._plain = PlainBuffer.for_batches_like(given, batch, settings)
+            self._start_plain(given, batch, settings)
 
     def absorb(self, other: "Intake") -> None:
         """Add another stream's rows. Undecided batches are read again, beside the other's."""
@@ -91,7 +93,7 @@ class Intake:
         for part in other.state.held():
             self.state.add(part)
         self._seen = self.state.seen
-        self._has_tokens |= other._has_tokens
+        self._has_tokens = _same_reading(self._has_tokens, other._has_tokens)
         for arguments in undecided:
             self._take(arguments, None)
 
@@ -194,6 +196,14 @@ class Intake:
             state.check(decider)
         self.state, self._waiting, self._waiting_cells = state, [], 0
 
+    def _start_plain(self, given: Arguments, batch: Batch, settings: Settings) -> None:
+        """The batch moves from the waiting ones into the buffer, which spares stacking them."""
+        plain = PlainBuffer.for_batches_like(given, batch, settings)
+        if plain and plain.took(*(column and column.values for column in given[:4])):
+            self._waiting_cells -= _cells(self._waiting.pop())
+        self._drain_plain()
+        self._plain = plain
+
     def _drain_plain(self) -> None:
         if self._plain and (arguments := self._plain.emptied()):
             self._waiting.append(arguments)
@@ -206,6 +216,15 @@ class Intake:
         )
         assert batch is not None
         return batch
+
+
+def _same_reading(has_tokens: bool | None, other: bool | None) -> bool | None:
+    if {has_tokens, other} == {False, True}:
+        raise InputError(
+            "In some batches truth has a 0/1 column for each class, and in others a label in each "
+            "cell. If each cell is a row, such as a token, flatten truth and pred."
+        )
+    return other if has_tokens is None else has_tokens
 
 
 def _cells(arguments: Arguments) -> int:

@@ -48,7 +48,7 @@ def gather(
     by: Any = None,
 ) -> Arguments:
     if pred is None and scores is None:
-        raise InputError("Nothing to evaluate: pass predicted labels as pred, or scores=.")
+        raise InputError("Nothing to evaluate: pass predicted labels as pred, or scores as scores.")
     if data is not None:
         sources = zip(
             (truth, pred, scores, weights, top_score, cluster), _SINGLE_ROLES, strict=True
@@ -69,6 +69,8 @@ def gather(
 
 def stacked(parts: Sequence[Arguments]) -> Arguments:
     """The rows of all parts, which must have the same roles, names and widths."""
+    if len(parts) == 1:
+        return parts[0]
     columns = zip(*([column for _, column in part.given()] for part in parts), strict=True)
     return parts[0].mapped(lambda role, _: _stacked_column(next(columns), role))
 

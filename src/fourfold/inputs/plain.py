@@ -15,25 +15,31 @@ from fourfold.base.types import Array
 from fourfold.inputs.arguments import Arguments
 from fourfold.inputs.batch import Batch
 from fourfold.inputs.columns import Column
+from fourfold.inputs.factorize import code_type
 from fourfold.inputs.settings import Settings
 
 BUFFER_CELLS = 1 << 20
+# From a tensor that needs grad, is on a device, or is bfloat16.
+_NOT_AN_ARRAY = (RuntimeError, TypeError)
 
 
 class PlainBuffer:
-    """Holds bytes: appending them is quicker than filling a slice of an array."""
-
     def __init__(self, given: Arguments, classes: int) -> None:
-        self._form = _form(given, classes)
-        self._is_scores = given.scores is not None
-        truth, output, weights = _arrays(given)
-        self._types = truth.dtype, output.dtype
-        self._shapes = truth.shape, output.shape
-        self._weight_type = None if weights is None else weights.dtype
+        truth, output = given.truth.values, (given.scores or given.pred or given.truth).values
+        self._form, self._is_scores = _form(given, classes), given.scores is not None
+        self._types, self._shapes = (truth.dtype, output.dtype), (truth.shape, output.shape)
         self._truth_is_sound = _label_check(truth.dtype, classes)
         self._output_is_sound = _has_no_nan if given.scores else _label_check(output.dtype, classes)
-        self._full_bytes = BUFFER_CELLS * output.itemsize
-        self._clear()
+        self._capacity = max(BUFFER_CELLS // output[0].size, 2)
+        # Labels are narrowed as they come: touching fresh memory is much of the cost.
+        labels = code_type(classes)
+        self._truth = np.empty((self._capacity, *truth.shape[1:]), labels)
+        kind = output.dtype if given.scores else labels
+        self._output = np.empty((self._capacity, *output.shape[1:]), kind)
+        self._weights = given.weights and np.empty(self._capacity, given.weights.values.dtype)
+        self._tensor = getattr(sys.modules.get("torch"), "Tensor", None)
+        self._most_at_once = max(self._capacity // 4, 1)
+        self._rows, self.is_full = 0, False
 
     @classmethod
     def for_batches_like(
@@ -50,61 +56,65 @@ class PlainBuffer:
     def took(self, truth: Any, pred: Any, scores: Any, weights: Any) -> bool:
         output, other = (scores, pred) if self._is_scores else (pred, scores)
         if type(truth) is not np.ndarray or type(output) is not np.ndarray:
-            truth, output = _cpu_array(truth), _cpu_array(output)
-            if truth is None or output is None:
+            if not type(truth) is type(output) is self._tensor:
+                return False
+            try:
+                truth, output = truth.numpy(), output.numpy()
+            except _NOT_AN_ARRAY:
                 return False
         if not (
             other is None
             and (truth.dtype, output.dtype) == self._types
-            and ((truth.shape, output.shape) == self._shapes or self._resized(truth, output))
+            and ((truth.shape, output.shape) == self._shapes or self._lines_up(truth, output))
+            and len(truth) <= self._most_at_once
             and self._truth_is_sound(truth)
             and self._output_is_sound(output)
-            and (weights is self._weight_type is None or self._took_weights(weights, len(truth)))
         ):
             return False
-        self._truth += truth.tobytes()
-        self._output += output.tobytes()
-        self.is_full = len(self._output) >= self._full_bytes
+        start = self._rows
+        stop = start + len(truth)
+        if not (weights is self._weights is None or self._took_weights(weights, start, stop)):
+            return False
+        self._truth[start:stop], self._output[start:stop] = truth, output
+        self._rows, self.is_full = stop, stop + self._most_at_once > self._capacity
         return True
 
     def emptied(self) -> Arguments | None:
-        """Hands over the rows, if there are any."""
-        if not self._truth:
+        """The rows, if there are any. Nothing writes to their arrays again."""
+        rows, self._rows, self.is_full = self._rows, 0, False
+        if not rows:
             return None
-        truth = np.frombuffer(self._truth, self._types[0])
-        output = np.frombuffer(self._output, self._types[1])
-        column = Column(output if len(output) == len(truth) else output.reshape(len(truth), -1))
-        weights = Column(np.frombuffer(self._weights, self._weight_type)) if self._weights else None
-        self._clear()
-        pred, scores = (None, column) if self._is_scores else (column, None)
-        return Arguments(Column(truth), pred, scores, weights)
 
-    def _clear(self) -> None:
-        self._truth, self._output, self._weights = bytearray(), bytearray(), bytearray()
-        self.is_full = False
+        def column(values: Array) -> Column:
+            filled = values[:rows].reshape((rows, -1) if values[0].size > 1 else rows)
+            return Column(filled.copy() if 8 * rows < self._capacity else filled)
 
-    def _resized(self, truth: Array, output: Array) -> bool:
-        """Whether only the number of rows is new. A large batch is better off in the full check."""
+        output = column(self._output)
+        pred, scores = (None, output) if self._is_scores else (output, None)
+        weights = None if self._weights is None else column(self._weights)
+        arguments = Arguments(column(self._truth), pred, scores, weights)
+        self._truth, self._output = np.empty_like(self._truth), np.empty_like(self._output)
+        self._weights = weights and np.empty_like(self._weights)
+        return arguments
+
+    def _lines_up(self, truth: Array, output: Array) -> bool:
+        """Whether only the number of rows is new."""
         rows = truth.shape[:1]
         shapes = rows + self._shapes[0][1:], rows + self._shapes[1][1:]
-        lined_up = rows and (truth.shape, output.shape) == shapes
-        return bool(lined_up and 0 < output.nbytes <= self._full_bytes // 4)
+        return rows > (0,) and (truth.shape, output.shape) == shapes
 
-    def _took_weights(self, source: Any, rows: int) -> bool:
-        weights = _cpu_array(source)
-        if weights is None or self._weight_type is None:
+    def _took_weights(self, weights: Any, start: int, stop: int) -> bool:
+        held = self._weights
+        try:
+            weights = weights.numpy() if type(weights) is self._tensor else weights
+        except _NOT_AN_ARRAY:
             return False
-        if weights.dtype != self._weight_type or weights.shape != (rows,):
+        if held is None or type(weights) is not np.ndarray:
             return False
-        if not (weights.item(weights.argmin()) > 0 and weights.item(weights.argmax()) < inf):
+        if weights.dtype != held.dtype or weights.shape != (stop - start,):
             return False
-        self._weights += weights.tobytes()
-        return True
-
-
-def _arrays(given: Arguments) -> list[Any]:
-    columns = (given.truth, given.scores or given.pred, given.weights)
-    return [column and column.values for column in columns]
+        held[start:stop] = weights
+        return weights.item(weights.argmin()) > 0 and weights.item(weights.argmax()) < inf
 
 
 def _form(given: Arguments, classes: int) -> list[Any]:
@@ -152,14 +162,3 @@ def _label_check(kind: np.dtype[Any], classes: int) -> Callable[[Array], bool]:
 def _has_no_nan(scores: Array) -> bool:
     top = scores.item(scores.argmax())  # a NaN counts as the largest
     return top == top
-
-
-def _cpu_array(source: Any) -> Array | None:
-    if type(source) is np.ndarray:
-        return source
-    if type(source) is not getattr(sys.modules.get("torch"), "Tensor", None) or not source.is_cpu:
-        return None
-    try:
-        return (source.detach() if source.requires_grad else source).numpy()
-    except (RuntimeError, TypeError):  # it is bfloat16, or sparse
-        return None
