@@ -1,6 +1,7 @@
 """`evaluate` for Dask dataframes and arrays: one summary a partition, merged as a tree."""
 
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from functools import partial
 from typing import Any, Unpack
 
@@ -11,7 +12,7 @@ import dask.dataframe as dd
 from fourfold.base.errors import InputError
 from fourfold.evaluation.accumulator import Accumulator
 from fourfold.evaluation.report import Report
-from fourfold.inputs.settings import Options, read_settings
+from fourfold.inputs.settings import Options
 
 __all__ = ["evaluate"]
 
@@ -37,7 +38,7 @@ def evaluate(
     It runs on `client`, or else on Dask's default: the latest `Client`, or local threads.
     As in an `Accumulator`, `max_scores` (20 million) distinct scores are kept exactly.
     """
-    checked = read_settings(options)._asdict()
+    blank = Accumulator(**options)
     given = {
         "truth": truth,
         "pred": pred,
@@ -48,26 +49,26 @@ def evaluate(
         "cluster": cluster,
     }
     partitions = _partitions({role: own for role, own in given.items() if own is not None}, data)
-    summarize = dask.delayed(partial(_summarize, checked), name="fourfold-summarize", pure=False)
-    merge = dask.delayed(partial(_merge, checked), name="fourfold-merge", pure=False)
+    summarize = dask.delayed(partial(_summarize, blank), name="fourfold-summarize", pure=False)
+    merge = dask.delayed(partial(_merge, blank), name="fourfold-merge", pure=False)
     parts = [summarize(number, partition) for number, partition in enumerate(partitions)]
     while len(parts) > 1:
         parts = [merge(*parts[at : at + _FAN_IN]) for at in range(0, len(parts), _FAN_IN)]
     return parts[0].compute(scheduler=client).result()
 
 
-def _summarize(options: Any, number: int, partition: dict[str, Any]) -> Accumulator:
-    accumulator = Accumulator(**options)
+def _summarize(blank: Accumulator, number: int, partition: dict[str, Any]) -> Accumulator:
+    accumulator = deepcopy(blank)
     try:
         accumulator.update_state(**partition)
     except InputError as error:
         raise InputError(f"In partition {number:,} (counting from 0): {error}") from None
-    return _merge(options, accumulator)
+    return _merge(blank, accumulator)  # reduces a small batch too, which would otherwise wait
 
 
-def _merge(options: Any, *parts: Accumulator) -> Accumulator:
+def _merge(blank: Accumulator, *parts: Accumulator) -> Accumulator:
     """Into a new accumulator: Dask may use a part again if a worker dies."""
-    whole = Accumulator(**options)
+    whole = deepcopy(blank)
     whole.merge_state(parts)
     return whole
 

@@ -47,6 +47,7 @@ TABLE = make_table()
 CASES = {
     "binary": {"truth": "y", "scores": "p"},
     "weighted": {"truth": "y", "scores": "p", "weights": "w", "threshold": 0.4},
+    "logits": {"truth": "y", "scores": "p", "logit_threshold": 0.5},
     "bounded": {"truth": "y", "scores": "p", "weights": "w", "max_scores": 64},
     "labels": {"truth": "animal", "pred": "guess", "top_score": "sure"},
     "named columns": {"truth": "animal", "scores": ["eel", "cat", "dog"]},
