@@ -1,0 +1,168 @@
+"""A stream in batches of 256, with `result()` and every metric read. Times are for 1,000 batches,
+so milliseconds here are microseconds a batch."""
+
+from functools import partial
+from importlib.util import find_spec
+
+import numpy as np
+import pandas as pd
+import torch
+import torcheval.metrics as torcheval
+import torchmetrics.classification as torchmetrics
+from sklearn import metrics as sklearn
+from torch.nn.functional import binary_cross_entropy
+from torchmetrics import MetricCollection
+
+import fourfold as ff
+from benchmarks import inputs
+from benchmarks.harness import Case
+
+BATCH, BATCHES, CLASSES = 256, 1000, 10
+ROWS = BATCH * BATCHES
+
+
+def batches(*arrays, kind=torch.from_numpy):
+    arrays = [own.astype(np.float32) if own.dtype.kind == "f" else own for own in arrays]
+    return [[kind(own[at : at + BATCH]) for own in arrays] for at in range(0, ROWS, BATCH)]
+
+
+def ours(stream, answers, output="scores", **options):
+    def run():
+        accumulator = ff.Accumulator(confidence=None, **options)
+        if output == "pred":
+            for truth, pred in stream:
+                accumulator.update_state(truth, pred)
+        elif len(stream[0]) == 3:
+            for truth, scores, weights in stream:
+                accumulator.update_state(truth, scores=scores, weights=weights)
+        else:
+            for truth, scores in stream:
+                accumulator.update_state(truth, scores=scores)
+        values = {name: own.value for name, own in accumulator.result().metrics.items()}
+        return tuple(values[name] for name in answers)
+
+    return run
+
+
+def peer(stream, *makers):
+    def run():
+        metrics = [make() for make in makers]
+        for truth, output in stream:
+            for metric in metrics:
+                metric.update(output, truth)
+        return tuple(metric.compute().item() for metric in metrics)
+
+    return run
+
+
+def grouped(stream, *makers):
+    """torchmetrics' quickest way: metrics with the same state are then updated once."""
+
+    def run():
+        metrics = MetricCollection({str(at): make() for at, make in enumerate(makers)})
+        for truth, output in stream:
+            metrics.update(output, truth)
+        return tuple(value.item() for value in metrics.compute().values())
+
+    return run
+
+
+def binary(kind):
+    arrays = inputs.binary_probabilities(ROWS)
+    tensors = batches(*arrays)
+    return {
+        "fourfold": ours(batches(*arrays, kind=kind), ["accuracy"]),
+        "torcheval, accuracy": peer(tensors, torcheval.BinaryAccuracy),
+        "torchmetrics, accuracy": peer(tensors, torchmetrics.BinaryAccuracy),
+    }
+
+
+def binary_logits():
+    """As a model with one output unit gives them: a column of logits, and float targets."""
+    truth, logits = inputs.binary(ROWS)
+    return {
+        "fourfold": ours(batches(truth[:, None] * 1.0, logits[:, None]), ["accuracy"], logits=True),
+        "torcheval, accuracy": peer(
+            batches(truth, logits), partial(torcheval.BinaryAccuracy, threshold=0)
+        ),
+    }
+
+
+def weighted():
+    stream = batches(*inputs.binary_probabilities(ROWS), inputs.weights(ROWS))
+
+    def weighted_peer():
+        auc, loss = torcheval.BinaryAUROC(), torcheval.Mean()
+        for truth, scores, weights in stream:
+            auc.update(scores, truth, weights)
+            losses = binary_cross_entropy(scores, truth.float(), reduction="none")
+            loss.update(losses, weight=weights)
+        return auc.compute().item(), loss.compute().item()
+
+    return {
+        "fourfold": ours(stream, ["roc_auc", "log_loss"]),
+        "torcheval, AUC, loss": weighted_peer,
+    }
+
+
+def class_labels():
+    stream, size = batches(*inputs.class_labels(ROWS, CLASSES)), {"num_classes": CLASSES}
+    return {
+        "fourfold": ours(stream, ["f1_macro"], "pred"),
+        "torcheval, F1": peer(
+            stream, partial(torcheval.MulticlassF1Score, **size, average="macro")
+        ),
+        "torchmetrics, F1": peer(stream, partial(torchmetrics.MulticlassF1Score, **size)),
+    }
+
+
+def class_scores(logits):
+    truth, scores = inputs.class_probabilities(ROWS, CLASSES)
+    tensors = batches(truth, scores)
+    stream = batches(truth, np.log(scores)) if logits else tensors
+    macro = {"num_classes": CLASSES, "average": "macro"}
+    names = ("MulticlassF1Score", "MulticlassAUROC")
+    return {
+        "fourfold": ours(stream, ["f1_macro", "roc_auc_macro"], logits=logits),
+        "torcheval, F1, AUC": peer(
+            tensors, *(partial(getattr(torcheval, name), **macro) for name in names)
+        ),
+        "torchmetrics, F1, AUC": grouped(
+            stream, *(partial(getattr(torchmetrics, name), **macro) for name in names)
+        ),
+    }
+
+
+def dask_frame(rows=4_000_000):
+    import dask.dataframe as dd
+
+    import fourfold.dask
+
+    truth, scores = inputs.binary_probabilities(rows)
+    frame = dd.from_pandas(pd.DataFrame({"y": truth, "p": scores}), npartitions=32)
+
+    def spread():
+        report = fourfold.dask.evaluate("y", scores="p", data=frame, confidence=None)
+        values = {name: own.value for name, own in report.metrics.items()}
+        return values["roc_auc"], values["f1"]
+
+    def collected():
+        table = frame.compute()
+        truth, scores = table["y"], table["p"]
+        return sklearn.roc_auc_score(truth, scores), sklearn.f1_score(truth, scores > 0.5)
+
+    return {"fourfold": spread, "scikit-learn, AUC, F1": collected}
+
+
+def cases():
+    yield Case("stream, binary, NumPy batches", partial(binary, np.asarray))
+    yield Case("stream, binary, torch batches", partial(binary, torch.from_numpy))
+    yield Case("stream, binary, a column of logits", binary_logits, target=None)
+    yield Case("stream, binary, weighted", weighted)
+    yield Case("stream, 10 classes, predicted labels", class_labels)
+    yield Case("stream, 10 classes, probabilities", partial(class_scores, False))
+    yield Case("stream, 10 classes, logits", partial(class_scores, True))
+    if find_spec("dask"):
+        yield Case("Dask, 4M rows in 32 partitions, on threads", dask_frame)
+    else:
+        print("The Dask case was not run: Dask is not installed.")
