@@ -209,7 +209,7 @@ EXPLANATIONS = {
         phrase("The share of answers that are wrong. With many labels, each label is an answer."),
         "(FP + FN) / (TP + FP + FN + TN)",
         phrase("With many labels, to give credit for a row that is partly right."),
-        phrase("When labels are rare, a model that predicts none of them scores nearly 0."),
+        phrase("When labels are rare, a model that predicts none has a loss near 0."),
     ),
     "roc_auc": Explanation(
         phrase("ROC AUC"),
