@@ -4,6 +4,7 @@ from math import isclose, isnan
 from typing import Any, NamedTuple
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 import fourfold as ff
@@ -148,3 +149,27 @@ def as_lists(truth, scores, weights):
     """For the slow twins."""
     ones = [1] * len(truth)
     return truth.tolist(), scores.tolist(), ones if weights is None else weights.tolist()
+
+
+def _at_once(truth, pred=None, **keywords):
+    return case_of(truth, pred, **keywords).report()
+
+
+def _row_by_row(truth, pred=None, **keywords):
+    return case_of(truth, pred, **keywords).fed(1).result()
+
+
+def _in_one_batch(truth, pred=None, **keywords):
+    arrays, options = case_of(truth, pred, **keywords)
+    accumulator = ff.Accumulator(**options)
+    accumulator.update_state(**arrays)
+    return accumulator.result()
+
+
+# Each gives a test `measure`, which is called like `evaluate`.
+every_way = pytest.mark.parametrize("measure", [_at_once, _in_one_batch, _row_by_row])
+as_one_batch = pytest.mark.parametrize("measure", [_at_once, _in_one_batch])
+
+
+def codes_of(report):
+    return [finding.code for finding in report.findings]

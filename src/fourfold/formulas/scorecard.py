@@ -39,12 +39,12 @@ class Scorecard:
     def value(self, measure: Measure) -> float:
         """NaN where the metric is undefined."""
         value = float(self._cached(measure))
-        return value if isfinite(value) else nan
+        lowest, highest = measure.metric.bounds
+        return min(max(value, lowest), highest) + 0.0 if isfinite(value) else nan
 
     def values(self, measure: Measure) -> Array:
         """The value for each group, where the summary has groups."""
-        values = self._cached(measure)
-        return np.where(np.isfinite(values), values, nan)
+        return _in_range(self._cached(measure), measure.metric)
 
     def _cached(self, measure: Measure) -> Any:
         value = self._values.get(measure)
@@ -114,7 +114,7 @@ class Scorecard:
                 values = metric.formula(
                     self.cells if metric.summary == "counts" else sums[metric.name]
                 )
-            self._per_class[metric.name] = np.where(np.isfinite(values), values, nan)
+            self._per_class[metric.name] = _in_range(values, metric)
         return self._per_class[metric.name]
 
     @quietly
@@ -233,6 +233,12 @@ class Scorecard:
     def _shuffled(self) -> "Scorecard":
         """The same predictions, dealt to the rows at random."""
         return _Shuffled(self)
+
+
+def _in_range(values: Array, metric: Metric) -> Array:
+    """NaN where there is no value; rounding must not make a perfect MCC exceed 1."""
+    lowest, highest = metric.bounds
+    return np.where(np.isfinite(values), np.minimum(np.maximum(values, lowest), highest), nan)
 
 
 def _summed(values: Array) -> Array:

@@ -197,7 +197,7 @@ def count_pairs_by_group(
         squares = None if weights is None else np.stack([one.squared().mass for one in labels], 1)
         return labels[0]._replace(mass=np.stack([one.mass for one in labels], 1), squares=squares)
     rows = groups.codes.astype(np.int64) * size + truth
-    if size > 2:
+    if size != 2:
         return _count_sparse(rows, pred, size, weights)._replace(groups=groups.count)
     pairs = rows * 2 + pred
     mass = np.bincount(pairs, weights, 4 * groups.count).reshape(-1, 4)

@@ -1,0 +1,71 @@
+import naive
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fourfold.inputs.factorize import code_type
+from fourfold.summaries.counts import Grouping, add_by_code, count_pairs, count_pairs_by_group
+
+SIZES = st.sampled_from([2, 3, 15, 16, 17, 64, 65])
+
+
+def drawn(size, rows, weighted, seed=0):
+    rng = np.random.default_rng(seed)
+    truth, pred = rng.integers(size, size=(2, rows)).astype(bool if size == 2 else code_type(size))
+    return truth, pred, rng.integers(1, 40, rows) / 8 if weighted else None
+
+
+def slow_matrix(truth, pred, weights, size, power=1):
+    weights = [1] * len(truth) if weights is None else (weights**power).tolist()
+    return naive.confusion(truth.tolist(), pred.tolist(), weights, range(size))
+
+
+@given(SIZES, st.integers(1, 300), st.booleans())
+def test_counts_and_their_squares(limits, size, rows, weighted):
+    truth, pred, weights = drawn(size, rows, weighted, rows)
+    counts = count_pairs(truth, pred, size, weights)
+    assert counts.mass.dtype == (np.float64 if weighted else np.int64)
+    assert counts.matrix().tolist() == slow_matrix(truth, pred, weights, size)
+    assert counts.squared().matrix().tolist() == slow_matrix(truth, pred, weights, size, 2)
+
+
+@pytest.mark.parametrize("size", [255, 256, 257])
+def test_classes_at_the_edge_of_a_byte(size):
+    truth, pred, _ = drawn(size, 70_000, False)
+    assert count_pairs(truth, pred, size).matrix().tolist() == slow_matrix(truth, pred, None, size)
+
+
+@given(SIZES, st.booleans(), st.booleans(), st.integers(1, 49))
+def test_merged_parts_equal_the_whole(size, first_weighted, second_weighted, cut):
+    truth, pred, weights = drawn(size, 50, True, cut)
+    parts = []
+    for rows, weighted in ((slice(cut), first_weighted), (slice(cut, None), second_weighted)):
+        weights[rows] = weights[rows] if weighted else 1
+        parts.append(
+            count_pairs(truth[rows], pred[rows], size, weights[rows] if weighted else None)
+        )
+    merged = parts[0].merge(parts[1])
+    assert merged.matrix().tolist() == slow_matrix(truth, pred, weights, size)
+    assert merged.squared().matrix().tolist() == slow_matrix(truth, pred, weights, size, 2)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("size", [1, 2, 5])
+def test_each_groups_cells(size, weighted, rng):
+    truth, pred, weights = drawn(size, 80, weighted)
+    codes = rng.integers(3, size=80)
+    cells = count_pairs_by_group(truth, pred, size, weights, Grouping(codes, 3)).class_cells()
+    weights = weights if weighted else np.ones(80)
+    for group, own in np.ndindex(3, size):
+        rows = codes == group
+        (tn, fp), (fn, tp) = slow_matrix(truth[rows] == own, pred[rows] == own, weights[rows], 2)
+        assert [cell[group, own] for cell in cells[:4]] == [tp, fp, fn, tn]
+
+
+@pytest.mark.parametrize("size", [4, 1024, 1025])
+@pytest.mark.parametrize("rows", [4096, 4097, 65_536, 65_537])
+def test_sums_by_code_on_both_sides_of_the_lanes_limits(rows, size, rng):
+    codes, weights = rng.integers(size, size=rows), rng.integers(40, size=rows) / 8
+    wanted = [np.bincount(codes, own, size) for own in (None, weights)]
+    assert np.array_equal(add_by_code(codes, size, None, weights), wanted)
