@@ -1,14 +1,14 @@
 """Keras' `BinaryAccuracy`, for use with no framework installed."""
 
 from collections.abc import Iterable
-from math import nan, prod
+from math import nan
 from typing import Any
 
 import numpy as np
 
-from fourfold.base.errors import InputError
+from fourfold.base.errors import InputError, RowError
 from fourfold.inputs.arguments import Arguments, gather
-from fourfold.inputs.columns import to_column
+from fourfold.inputs.columns import Column, to_column
 from fourfold.inputs.reading import read_batch
 from fourfold.inputs.settings import read_settings
 from fourfold.summaries.counts import count_pairs
@@ -45,22 +45,18 @@ class BinaryAccuracy:
         arguments = gather(y_true, None, y_pred)
         truth, scores = arguments.truth, arguments.scores
         assert scores is not None
-        rows, outputs = truth.values.shape, 1
-        if len(rows) > 1 and rows == scores.values.shape:
-            rows, outputs = rows[:-1], rows[-1]
-            truth, scores = (one.holding(one.values.ravel()) for one in (truth, scores))
-        weights = None
-        if sample_weight is not None:
-            every_row = np.ndim(sample_weight) == 0
-            weights = to_column(
-                np.full(rows, sample_weight) if every_row else sample_weight, "weights"
+        shape, outputs, cells_a_row = truth.values.shape, 1, 1
+        weights = None if sample_weight is None else _weights_of_cells(sample_weight, shape)
+        arguments = Arguments(truth, None, scores, weights)
+        if len(shape) > 1 and shape == scores.values.shape:
+            outputs, cells_a_row = shape[-1], truth.values[:1].size
+            arguments = arguments.mapped(lambda _, own: own.holding(own.values.ravel()))
+        try:
+            batch = read_batch(
+                arguments.mapped(lambda _, own: own._replace(names=None)), self._settings
             )
-            if outputs > 1 and weights.values.size == prod(rows):
-                weights = weights.holding(weights.values.repeat(outputs))
-        unnamed = scores._replace(names=None)
-        batch = read_batch(
-            Arguments(truth._replace(names=None), None, unnamed, weights), self._settings
-        )
+        except RowError as error:
+            raise error.moved_to(error.row // cells_a_row) from None
         if batch is not None:
             pred = predictions(batch)
             assert pred is not None
@@ -89,3 +85,18 @@ class BinaryAccuracy:
 
     def _add(self, total: float, count: float) -> None:
         self.total, self.count = Scalar(self.total + total), Scalar(self.count + count)
+
+
+def _weights_of_cells(given: Any, shape: tuple[int, ...]) -> Column:
+    """As in Keras, a weight covers all the truth's later axes, and one number covers every row."""
+    is_number = np.ndim(given) == 0
+    weights = to_column([given] if is_number else given, "weights")
+    values = weights.values
+    while values.ndim > 1 and values.shape[-1] == 1:
+        values = values[..., 0]
+    if not is_number and values.shape != shape[: values.ndim]:
+        raise InputError(
+            f"y_true has shape {shape} but sample_weight has shape {weights.values.shape}. "
+            "Give one weight for each row."
+        )
+    return weights.holding(np.broadcast_to(values.T, shape[::-1]).T)
