@@ -4,7 +4,6 @@ import csv
 import json
 
 import pytest
-
 from cli.running import table, value
 
 ROWS = table(

@@ -158,6 +158,10 @@ def test_logits_reproduce(start, kind, tmp_path):
     assert loaded.result().threshold == pytest.approx(choice.threshold)
 
 
+def test_a_probability_of_1_would_not_flag_an_infinite_logit():
+    assert ff.choose_threshold([0, 1], [50, np.inf], logits=True).needs_logit_threshold
+
+
 def test_logit_thresholds_for_each_label_are_saved(tmp_path):
     saved = ff.Accumulator(logit_threshold={0: 40.5, 1: 41.5}, resamples=20)
     saved.update_state([[0, 0], [1, 0], [1, 1]], scores=[[40, 40], [41, 41], [42, 42]])

@@ -44,7 +44,8 @@ class Candidates(NamedTuple):
             costs = costs and (costs[0][order], costs[1][order])
             if batch.cluster:
                 # Numbered by their ids, so that the order of the rows does not change the folds.
-                ids = np.array([repr(key) for key in batch.cluster.keys])
+                ids = np.array(batch.cluster.keys)
+                ids = ids.astype(str) if ids.dtype == object else ids
                 clusters = ids.argsort().argsort()[batch.cluster.codes[order]]
         else:
             summary = summarize(batch, _RANKING)

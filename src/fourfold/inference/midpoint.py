@@ -40,7 +40,6 @@ def as_probability(
     share one."""
     nearest = probability_of(cut)
     for own in (nearest, nextafter(nearest, 0), nextafter(nearest, 1)):
-        back = kind.type(logit(own))
-        if lower <= back and (back < upper or back == upper == inf):
-            return own, isfinite(back) or upper == inf or lower == -inf
+        if lower <= kind.type(logit(own)) < upper:
+            return own, True
     return nearest, False

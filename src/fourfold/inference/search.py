@@ -85,9 +85,11 @@ def best_cut(sweep: Sweep, goal: Goal, hopeful: bool = False) -> Cuts | None:
 
     if len(sweep.spans) == 1:
         return judge(0).cut
+    found = sweep.each(lambda at: _winner(goal, sweep.block(at, with_squares=False)))
     if by_values:
-        return _best_of(sweep.each(judge)).cut
-    hopes = np.array(sweep.each(lambda at: _winner(goal, sweep.block(at)).merit))
+        cut = _best_of(found).cut
+        return cut and sweep.at(cut.positions.item())
+    hopes = np.array([own.merit for own in found])
     return _best_first((hopes[at], partial(judge, at)) for at in hopes.argsort()[::-1].tolist()).cut
 
 

@@ -79,27 +79,25 @@ class Sweep:
         """`work` on the number of each block."""
         return map_tasks(work, range(len(self.spans)), self.size)
 
-    def loads(self, span: slice) -> Array:
+    def loads(self, span: slice, with_squares: bool = True) -> Array:
         ranking, positive = self.ranking, self.ranking.classes[span]
-        kinds = 5 if self.costs else 1 if self.is_counted else 2
+        kinds = 5 if self.costs else 1 if self.is_counted or not with_squares else 2
         loads = np.empty((kinds, 2, len(positive)))
-        loads[:, 1] = positive
-        loads[:, 0] = ~positive
-        weights: Any = 1.0
-        if ranking.weights is not None:
-            loads[MASS] *= (weights := ranking.weights[span])
+        weights: Any = 1.0 if ranking.weights is None else ranking.weights[span]
+        amounts = [weights]
         if kinds > 1:
-            loads[SQUARES] *= weights**2 if ranking.squares is None else ranking.squares[span]
+            amounts.append(weights**2 if ranking.squares is None else ranking.squares[span])
         if self.costs:
             if_flagged, if_cleared = (own[span] * weights for own in self.costs)
-            stakes = (if_flagged - if_cleared) ** 2
-            loads[COST_IF_FLAGGED:] *= np.stack([if_flagged, if_cleared, stakes])[:, None]
+            amounts += [if_flagged, if_cleared, (if_flagged - if_cleared) ** 2]
+        for amount, (of_negatives, of_positives) in zip(amounts, loads, strict=True):
+            np.subtract(amount, np.multiply(amount, positive, of_positives), of_negatives)
         return loads
 
-    def block(self, at: int) -> Cuts:
+    def block(self, at: int, with_squares: bool = True) -> Cuts:
         """The cuts in one block that a threshold can make. Neighbouring blocks may share one."""
         span, scores = self.spans[at], self.ranking.scores
-        cuts = self._all_in(at)
+        cuts = self._all_in(at, with_squares)
         low, high = max(span.start, 1), min(span.stop + 1, self.size)
         tied = scores[low:high] == scores[low - 1 : high - 1]
         if self.first <= span.start and span.stop <= self.last and not np.count_nonzero(tied):
@@ -159,14 +157,15 @@ class Sweep:
             return class_mass(positive, 2, None)[None].astype(float)
         return self.loads(self.spans[at]).sum(axis=-1)
 
-    def _all_in(self, at: int) -> Cuts:
+    def _all_in(self, at: int, with_squares: bool = True) -> Cuts:
         span = self.spans[at]
         if self.ranking.weights is None and not self.costs:
             return self._counted_in(at)
-        cuts = Cuts.around(self.loads(span), np.arange(span.start, span.stop + 1))
+        cuts = Cuts.around(self.loads(span, with_squares), np.arange(span.start, span.stop + 1))
         if len(self.spans) > 1:
-            np.add(cuts.flagged, self._edges.flagged[..., at + 1, None], cuts.flagged)
-            np.add(cuts.cleared, self._edges.cleared[..., at, None], cuts.cleared)
+            kinds = len(cuts.flagged)
+            np.add(cuts.flagged, self._edges.flagged[:kinds, :, at + 1, None], cuts.flagged)
+            np.add(cuts.cleared, self._edges.cleared[:kinds, :, at, None], cuts.cleared)
         return cuts
 
     def _counted_in(self, at: int) -> Cuts:
