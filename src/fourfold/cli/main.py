@@ -55,6 +55,8 @@ def run(arguments: list[str]) -> int:
     """Run a command, and give its exit status."""
     try:
         app(arguments, prog_name="fourfold")
+    except KeyboardInterrupt:  # typer catches only one that comes while the command runs
+        return 130
     except SystemExit as done:
         return int(done.code or 0)
     except (Unmet, Unreachable) as error:
