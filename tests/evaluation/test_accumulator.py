@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from cases import KINDS, assert_same, case_of, generated, values_of
+from cases import KINDS, assert_same, case_of, codes_of, generated, values_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -172,7 +172,7 @@ def test_an_open_question_is_asked_once_memory_runs_out(small_limits):
 def test_scores_that_leave_the_unit_range(kind, row, metrics, limits):
     case = generated(kind, 90).but(metrics=metrics)
     case.arrays["scores"][row] += 2
-    assert "scores-not-probabilities" in [own.code for own in case.report().findings]
+    assert "scores-not-probabilities" in codes_of(case.report())
     assert_streams_alike(case)
 
 
@@ -213,6 +213,14 @@ def test_token_batches_of_different_lengths():
     accumulator.update_state([[0, 1], [1, -100]], [[0, 1], [0, 0]])  # only 0 and 1, yet tokens
     accumulator.update_state([[-100, -100]], [[0, 1]])
     assert_same(accumulator.result(), ff.evaluate([0, 2, 0, 1, 1], [0, 2, 0, 1, 0]))
+
+
+def test_tokens_that_passed_for_one_hot_are_not_mixed_with_later_ones():
+    lucky, usual = (case_of(own, own, task="multiclass") for own in ([[0, 1, 0]], [[0, 1, 2]]))
+    with pytest.raises(ff.InputError, match="flatten truth and pred"):
+        usual.fed(to=lucky.fed())
+    with pytest.raises(ff.InputError, match="flatten truth and pred"):
+        usual.fed().merge_state(lucky.fed())
 
 
 class TestQuickPath:

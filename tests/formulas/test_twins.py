@@ -39,7 +39,8 @@ def binary_metrics(truth, p, ranked, weights):
 def averages(classes):
     """Over the classes with true rows; one that is never predicted has precision 0."""
     present = [own for own in classes if own["tp"] + own["fn"]]
-    present = [own | {"precision": own["precision"] if own["flagged"] else 0} for own in present]
+    never_predicted = {"precision": 0, "fowlkes_mallows": 0}
+    present = [own if own["flagged"] else own | never_predicted for own in present]
     shares = {"macro": [1] * len(present), "weighted": [own["tp"] + own["fn"] for own in present]}
     return {
         f"{name}_{average}": naive.weighted_mean([own[name] for own in present], weights)

@@ -13,7 +13,7 @@ from fourfold.inputs.settings import Options, Settings, read_settings
 from fourfold.inputs.tensors import device_rows
 from fourfold.summaries.summary import Summary, summarize
 
-NO_ROWS = "There are no rows to evaluate: none was given, or none counts."
+NO_ROWS = "There are no rows to evaluate: none was given, or all are ignored or have weight 0."
 
 
 def evaluate(

@@ -40,7 +40,9 @@ class Scorecard:
         """NaN where the metric is undefined."""
         value = float(self._cached(measure))
         lowest, highest = measure.metric.bounds
-        return min(max(value, lowest), highest) + 0.0 if isfinite(value) else nan
+        if not isfinite(value):
+            return nan
+        return value if lowest <= value <= highest else float(min(max(value, lowest), highest))
 
     def values(self, measure: Measure) -> Array:
         """The value for each group, where the summary has groups."""

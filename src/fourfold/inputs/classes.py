@@ -37,7 +37,7 @@ def for_predictions(seen: Collection[Label], settings: Settings) -> Classes:
 def for_one_score(seen: Collection[Label], name: str | None, settings: Settings) -> Classes:
     labels = _with_declared(seen, settings)
     if settings.task == "multiclass":
-        raise InputError("A multiclass task needs a score column for each class, but there is one.")
+        raise InputError("A multiclass task needs a score column for each class, not just one.")
     if len(labels) > 2:
         raise _not_binary(labels)
     binary = _binary(labels, settings.positive)
@@ -147,8 +147,8 @@ def _labels_of_columns(
     if numbers and labels[0] >= 0 and labels[-1] < width:  # type: ignore[operator]
         return tuple(range(width))
     raise InputError(
-        f"scores has {width} columns, but the labels name {len(labels)} classes "
-        f"({listing(labels)}). Give a column for each class, and the classes in column order as "
+        f"scores has {width} columns, but the classes found are "
+        f"{listing(labels)}. Give a column for each class, and the classes in column order as "
         "labels (--labels)."
     )
 

@@ -17,8 +17,9 @@ MAX_CLASSES = 500_000
 _NOT_A_LABEL = {
     "truth": "A true label is a whole number, a boolean or text. To leave such rows out, set "
     "ignore (--ignore).",
-    "pred": "That looks like a score: pass scores as scores (--score), and labels as pred.",
+    "pred": "A predicted label is a whole number, a boolean or text.",
 }
+_LOOKS_LIKE_A_SCORE = "That looks like a score: pass it as scores (--score), and labels as pred."
 _MISSING = "Fill it in, or leave the row out."
 
 
@@ -62,7 +63,8 @@ def read_labels(column: Column, role: str) -> Labels:
         value = categories[codes[row]]
         if is_missing(value):
             raise RowError(role, row, "a missing label", _MISSING)
-        advice = _NOT_A_LABEL[role if isinstance(value, Number) else "truth"]
+        is_score = role == "pred" and isinstance(value, Number)
+        advice = _LOOKS_LIKE_A_SCORE if is_score else _NOT_A_LABEL[role]
         raise RowError(role, row, f"the value {value!r}", advice)
     labels = Labels(codes, label_of)  # type: ignore[arg-type]
     first = labels.label_of[codes[0]]
@@ -107,12 +109,24 @@ def coded(values: Array, role: str) -> tuple[Array, Sequence[Any]]:
         ) from None
 
 
+def ignored_rows(truth: Column, ignore: Any) -> Array:
+    """Where the truth holds `ignore`. A value of the wrong type must not pass in silence."""
+    ignored = rows_equal_to(truth, ignore)
+    is_numeric = truth.categories is None and truth.values.dtype.kind in "biuf"
+    if isinstance(ignore, str):
+        if is_numeric:
+            raise InputError(f"ignore is the text {ignore!r}, but the true labels are numbers.")
+    elif not (is_numeric or is_missing(ignore)) and rows_equal_to(truth, str(ignore)).any():
+        raise InputError(
+            f"ignore is the number {ignore!r}, but truth has the text '{ignore}'. Give it as text."
+        )
+    return ignored
+
+
 def rows_equal_to(column: Column, wanted: Any) -> Array:
     """Where the column holds `wanted`; NaN matches any missing value."""
     values, categories = column.values, column.categories
     if categories is None and values.dtype.kind in "biuf":
-        if isinstance(wanted, str):
-            raise InputError(f"ignore is the text {wanted!r}, but the true labels are numbers.")
         return np.isnan(values) if is_missing(wanted) else values == wanted
     if categories is None:
         codes, categories = coded(values.ravel(), "truth")

@@ -51,7 +51,7 @@ def read_rows(
         return None
     try:
         # The extras come first: a batch that must wait has then passed every check of its rows.
-        extras = _extras(arguments) if any(arguments[4:]) else None
+        extras = (arguments.cluster or arguments.by or arguments.top_score) and _extras(arguments)
         read = _from_indicators if arguments.truth.values.ndim == 2 else _from_labels
         batch = read(arguments, settings, stream)
         if extras:
@@ -82,7 +82,7 @@ def _with_extras(batch: Batch, extras: dict[str, Any]) -> Batch:
 
 def _from_labels(arguments: Arguments, settings: Settings, stream: Stream) -> Batch:
     if settings.task == "multilabel":
-        raise InputError("A multilabel task needs the truth as a 0/1 matrix, a column a label.")
+        raise InputError("A multilabel task needs a 0/1 matrix as truth, one column per label.")
     truth = read_labels(arguments.truth, "truth")
     pred = arguments.pred and read_labels(arguments.pred, "pred")
     seen = _labels_seen(truth, pred, settings, stream)
@@ -125,7 +125,7 @@ def _from_indicators(arguments: Arguments, settings: Settings, stream: Stream) -
     named = arguments.truth.names or (arguments.scores or arguments.pred or arguments.truth).names
     labels: tuple[Label, ...] = settings.labels or named or tuple(range(truth.shape[1]))
     if len(labels) != truth.shape[1]:
-        raise InputError(f"labels lists {len(labels)}, but truth has {truth.shape[1]} columns.")
+        raise InputError(f"labels has {len(labels)} names, but truth has {truth.shape[1]} columns.")
     truth = _ordered(truth, column_order(arguments.truth.names, labels))
     pred, scores, score_range = None, None, Range.ANY
     if arguments.pred and arguments.pred.values.ndim == 2:
@@ -230,7 +230,8 @@ def _positive_score(scores: Array, order: Sequence[int], logits: bool) -> Array:
     if not logits:
         return positive
     log_odds = np.zeros(len(scores))  # stays 0 for two equal infinities
-    return np.subtract(positive, negative, log_odds, where=positive != negative, dtype=np.float64)
+    with np.errstate(over="ignore"):
+        return np.subtract(positive, negative, log_odds, where=positive != negative, dtype=float)
 
 
 def _is_one_hot(

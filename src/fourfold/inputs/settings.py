@@ -91,7 +91,7 @@ def _label(value: Any) -> Label:
 
 def _labels(value: Any) -> tuple[Label, ...]:
     if isinstance(value, str | set | frozenset) or not isinstance(value, Iterable):
-        raise InputError(f"labels must list the classes in order, not be {value!r}.")
+        raise InputError(f"labels must be a list of the classes in order, not {value!r}.")
     labels = tuple(map(_label, _plain(value)))
     if len(labels) < 2 or len(set(labels)) < len(labels):
         raise InputError(f"labels must list two or more classes, each once: got {listing(labels)}.")
@@ -129,14 +129,14 @@ def _metrics(value: Any) -> tuple[str, ...]:
     names = (value,) if isinstance(value, str) or not hasattr(value, "__iter__") else tuple(value)
     for name in names or [None]:
         if not isinstance(name, str):
-            raise InputError(f"metrics must name one or more metrics, not be {value!r}.")
+            raise InputError(f"metrics must be one or more names of metrics, not {value!r}.")
     return names
 
 
-def _share(name: str, value: Any) -> float:
+def _share(name: str, usual: float, value: Any) -> float:
     value = _plain(value)
     if not isinstance(value, float) or not 0 < value < 1:
-        raise InputError(f"{name} must be a number between 0 and 1, such as 0.95, not {value!r}.")
+        raise InputError(f"{name} must lie between 0 and 1, such as {usual}, not {value!r}.")
     return value
 
 
@@ -157,9 +157,9 @@ _CHECKS: dict[str, Any] = {
     "logits": _logits,
     "logit_threshold": _threshold,
     "metrics": _metrics,
-    "prevalence": partial(_share, "prevalence"),
+    "prevalence": partial(_share, "prevalence", 0.01),
     "max_scores": partial(whole_number, "max_scores", 1, math.inf),
-    "confidence": partial(_share, "confidence"),
+    "confidence": partial(_share, "confidence", 0.95),
     "resamples": partial(whole_number, "resamples", 20, MAX_RESAMPLES),
     "seed": partial(whole_number, "seed", 0, math.inf),
 }

@@ -8,7 +8,7 @@ from fourfold.base.errors import InputError, RowError
 from fourfold.base.types import Array
 from fourfold.inputs.arguments import Arguments
 from fourfold.inputs.columns import Column
-from fourfold.inputs.labels import rows_equal_to
+from fourfold.inputs.labels import ignored_rows, rows_equal_to
 from fourfold.inputs.numbers import read_weights
 from fourfold.inputs.settings import Settings
 
@@ -56,7 +56,7 @@ def counted_rows(arguments: Arguments, settings: Settings) -> tuple[Arguments, A
     """Drop ignored rows and rows of weight 0; also give the positions of those that stay."""
     kept = None
     if settings.ignore is not None:
-        ignored = rows_equal_to(arguments.truth, settings.ignore)
+        ignored = ignored_rows(arguments.truth, settings.ignore)
         if ignored.ndim == 2:
             ignored = _whole_rows(ignored, settings)
         if ignored.any():
@@ -105,18 +105,20 @@ def _has_label_axis(arguments: Arguments, settings: Settings) -> bool:
         return False
     if task != "binary" and arguments.scores is not None:
         indicators = True
-    elif truth.categories is not None or values.dtype.kind not in "biuf":
+    elif truth.categories is not None or values.dtype.kind not in "biufO":
         indicators = False
     else:
-        counted = values if settings.ignore is None else values[values != settings.ignore]
-        indicators = bool(((counted == 0) | (counted == 1)).all())
+        marks = rows_equal_to(truth, 0) | rows_equal_to(truth, 1)
+        if settings.ignore is not None:
+            marks |= ignored_rows(truth, settings.ignore)
+        indicators = bool(marks.all())
     if indicators and task is None and len(_squeezed(values.shape)) > 2:
         raise InputError(
             f"truth has shape {values.shape}. Set task='binary' if each cell is a row, or "
             "'multilabel' or 'multiclass' if the last axis lists the classes."
         )
     if indicators and (task == "binary" or (task == "multiclass" and arguments.scores is None)):
-        return values.dtype.kind in "biuf" and bool(np.all(values.sum(axis=-1) == 1))
+        return bool(np.all(rows_equal_to(truth, 1).sum(axis=-1) == 1))
     return indicators
 
 
