@@ -51,7 +51,7 @@ def table(quick):
     results = world.in_parallel(partial(coverage, quick=quick), CELLS)
     rows = [
         [task, design, f"{size:,}"]
-        + [f"{100 * own.mean():.1f} ({100 * own.min():.0f})" for own in result.T]
+        + [f"{100 * own.mean():.1f} ({100 * own.min():.1f})" for own in result.T]
         for (task, design, size), result in zip(CELLS, results, strict=True)
     ]
     return world.markdown(["task", "design", "rows", *METRICS], rows)

@@ -44,7 +44,7 @@ def coverage(cell, quick, runs=1000):
 def table(quick):
     results = world.in_parallel(partial(coverage, quick=quick), world.CELLS)
     rows = [
-        cell.columns() + [f"{100 * own.mean():.1f} ({100 * own.min():.0f})" for own in result.T]
+        cell.columns() + [f"{100 * own.mean():.1f} ({100 * own.min():.1f})" for own in result.T]
         for cell, result in zip(world.CELLS, results, strict=True)
     ]
     return world.markdown(["design", "rows", "positives", *METRICS], rows)

@@ -13,7 +13,7 @@ METRICS = ("accuracy", "recall", "precision", "f1", "roc_auc", "average_precisio
 CELLS = [cell for cell in world.CELLS if cell.rows != 10_000]
 
 
-def rejections(cell, quick, runs=500):
+def rejections(cell, quick, runs=1000):
     random = np.random.default_rng([world.CELLS.index(cell), 2])
     rejected = []
     for quality in np.repeat(QUALITIES, cell.runs(runs, quick)):

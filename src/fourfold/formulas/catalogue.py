@@ -42,9 +42,8 @@ class Metric:
     tally: Tally | None = None
     per_row: Callable[[Rows], Array] | None = None
     """For a mean over rows, each row's value."""
-    influence: Callable[[Any, Any], tuple[Any, Any, Any]] | None = None
-    """For a ranking metric, its slope in the weight of a positive at each step, of a negative
-    there, and of a negative just above."""
+    influence: Callable[[Any, Any], Any] | None = None
+    """For a ranking metric, its `Influence` at some `Steps`, from which its variance follows."""
     unseen_loss: float = 1
     """For a ranking metric or a mean: what one bad row that the sample missed might cost."""
     variance_name: str = "delta"

@@ -1,6 +1,6 @@
 """Metrics of how the scores order the rows, whatever the threshold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,30 +12,39 @@ from fourfold.formulas.counts import NO_POSITIVE, ONE_CLASS
 from fourfold.summaries.ranking import Ranking, Steps
 
 
-class Context(NamedTuple):
-    """What a step's influence depends on, beyond the step."""
+class Whole(NamedTuple):
+    """The weight of each class, and the metric's value."""
 
     positives: Any
     negatives: Any
     value: Any
-    below: Callable[[Array], Array]
-    """Adds up a value over each step and all lower ones."""
 
 
-def _placements(s: Steps, c: Context) -> tuple[Any, Any, Any]:
+class Influence(NamedTuple):
+    """How a metric changes with the weight of one row at each step."""
+
+    positive: Any
+    negative: Any
+    above: Any
+    """For a negative just above the step."""
+    passed_up: tuple[Array, Array] | None = None
+    """What the step adds for each positive, and each negative, at or above it."""
+
+
+def _placements(s: Steps, w: Whole) -> Influence:
     """DeLong's: the share of the other class that a row is in the right order with."""
-    positive = (1 - c.value) / c.positives - (s.fp - s.negatives / 2) / (c.positives * c.negatives)
-    above = (s.tp - s.positives) / (c.positives * c.negatives) - c.value / c.negatives
-    return positive, above + s.positives / (2 * c.positives * c.negatives), above
+    per_pair = 1 / (w.positives * w.negatives)
+    positive = (1 - w.value) / w.positives - (s.fp - s.negatives / 2) * per_pair
+    above = (s.tp - s.positives) * per_pair - w.value / w.negatives
+    return Influence(positive, above + s.positives * (per_pair / 2), above)
 
 
-def _precision_slopes(s: Steps, c: Context) -> tuple[Any, Any, Any]:
+def _precision_slopes(s: Steps, w: Whole) -> Influence:
     """A row changes the precision at every positive that it is not below."""
-    flagged = s.tp + s.fp
-    precision, share = s.tp / flagged, s.positives / flagged
+    per_row, per_positive = 1 / (s.tp + s.fp), 1 / w.positives
+    precision, share = s.tp * per_row, s.positives * per_row * -per_positive
     lowered = share * precision
-    negative = c.below(lowered) / -c.positives
-    return (precision + c.below(share - lowered) - c.value) / c.positives, negative, negative
+    return Influence((precision - w.value) * per_positive, 0.0, 0.0, (lowered - share, lowered))
 
 
 @metric(

@@ -4,11 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fourfold.base.blocks import map_tasks
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Metric
-from fourfold.formulas.ranking import Context
+from fourfold.formulas.ranking import Whole
 from fourfold.inference.bounds import Bounds, Design, noise_per_row, wilson
-from fourfold.summaries.ranking import Ranking, Steps, by_step, restarted
+from fourfold.summaries.ranking import Ranking, Steps
+from fourfold.summaries.segments import Segments
 
 _ALL = slice(None)
 
@@ -29,54 +31,37 @@ class Spread(NamedTuple):
 
 
 def spread_of(metric: Metric, ranking: Ranking, value: Any) -> Spread:
-    assert metric.influence is not None
     if ranking.groups:
-        starts, steps, group, context = _whole(ranking, value)
-        squares = by_step(ranking.squared_masses(), ranking.classes, starts)
-        terms = [
-            own * slope**2
-            for own, slope in zip(squares, metric.influence(steps, context), strict=False)
+        starts, steps, segments, slopes = _slopes(metric, ranking, value)
+        assert segments is not None
+        squares = ranking.squares_by_step(_ALL, starts, steps)
+        variances = [
+            segments.totals(own * slope**2) for own, slope in zip(squares, slopes, strict=True)
         ]
-        count = ranking.groups.count
-        sums = np.array([np.bincount(group, own, count) for own in (*terms, *squares, *steps[:2])])
-        return Spread(value, sums[:2], sums[4:] ** 2 / sums[2:4])
-    spans, above = ranking.spans()
-    below = _Below()
-    context = Context(above[-1, 0], above[-1, 1], value, below)
-    sums = np.zeros(4)
-    for span, (tp, fp) in zip(spans[::-1], above[-2::-1], strict=True):
-        below.next_block()
-        if ranking.is_plain(span):
-            sums += _plain_sums(metric, ranking, span, tp, fp, context)
-            continue
-        starts, steps = ranking.steps_in(span, tp, fp)
-        squares = steps[:2]
-        if ranking.squares is not ranking.weights:
-            own = (
-                ranking.squares[span]
-                if ranking.squares is not None
-                else ranking.masses()[span] ** 2
-            )
-            squares = by_step(own, ranking.classes[span], starts)
-        positive, negative, _ = metric.influence(steps, context)
-        sums += (
-            _dot(squares[0] * positive, positive),
-            _dot(squares[1] * negative, negative),
-            squares[0].sum(),
-            squares[1].sum(),
+        mass, squared = (
+            np.array([segments.totals(own) for own in pair]) for pair in (steps[:2], squares)
         )
-    return Spread(value, sums[:2], above[-1] ** 2 / sums[2:])
+        return Spread(value, np.array(variances), mass**2 / squared)
+    spans, above = ranking.spans()
+    whole = Whole(above[-1, 0], above[-1, 1], value)
+    blocks = map_tasks(
+        lambda at: _block_moments(metric, ranking, spans[at], above[at], whole),
+        range(len(spans)),
+        len(ranking.scores),
+    )
+    # Each block's slopes still lack what the blocks below it pass up.
+    squares, first, second, passed = np.array(blocks[::-1]).transpose(2, 0, 1)
+    lacking = passed.cumsum(axis=0) - passed
+    variances = (second + 2 * lacking * first + lacking**2 * squares).sum(axis=0)
+    return Spread(value, np.maximum(variances, 0), above[-1] ** 2 / squares.sum(axis=0))
 
 
 def row_influence(metric: Metric, ranking: Ranking, rows: Array, value: Any) -> Array:
     """How the value changes with each row's weight. `rows` are the entries' own."""
-    assert metric.influence is not None
-    starts, steps, _, context = _whole(ranking, value)
-    positive, negative, _ = metric.influence(steps, context)
+    starts, _, _, slopes = _slopes(metric, ranking, value)
+    positive, negative = (ranking.spread(starts, own) for own in slopes)
     influence = np.empty(len(rows))
-    influence[rows] = np.where(
-        ranking.classes, ranking.spread(starts, positive), ranking.spread(starts, negative)
-    )
+    influence[rows] = np.where(ranking.classes, positive, negative)
     return influence
 
 
@@ -88,53 +73,50 @@ def ranking_bounds(metric: Metric, spread: Spread, z: float, design: Design) -> 
     return Bounds(low, high, se, metric.variance_name + design.suffix)
 
 
-class _Below:
-    """Sums over a step and all lower ones, for blocks that come from the lowest up."""
-
-    def __init__(self) -> None:
-        self._carried: dict[int, float] = {}
-        self._call = 0
-
-    def next_block(self) -> None:
-        self._call = 0
-
-    def __call__(self, values: Array) -> Array:
-        self._call += 1
-        sums = values[::-1].cumsum()
-        sums += self._carried.get(self._call, 0)
-        self._carried[self._call] = sums[-1]
-        return sums[::-1]
-
-
-def _plain_sums(
-    metric: Metric, ranking: Ranking, span: slice, tp: float, fp: float, context: Context
-) -> tuple[float, float, float, float]:
-    """Steps only at the positives and at the block's foot; negatives lie in the gaps between."""
+def _block_moments(
+    metric: Metric, ranking: Ranking, span: slice, above: Array, whole: Whole
+) -> list[Any]:
+    """For each class: the squared weights, their sums with the slope and its square, and what the
+    block passes up."""
     assert metric.influence is not None
-    rising = ranking.plain_steps(span, tp, fp)
-    positives = len(rising.tp)
-    negatives = span.stop - span.start - positives
-    true = np.append(rising.tp[::-1], tp + positives)
-    false = np.concatenate([[fp], rising.fp[::-1], [fp + negatives]])
-    steps = Steps(np.ones(len(true)), 0.0, true, false[1:])
-    steps.positives[-1] = 0
-    positive, _, in_gap = metric.influence(steps, context)
-    gaps = false[1:] - false[:-1]
-    return _dot(positive[:-1], positive[:-1]), _dot(gaps * in_gap, in_gap), positives, negatives
+    if is_plain := ranking.is_plain(span):
+        steps, gaps = ranking.plain_steps(span, *above)
+        squares = steps.positives, gaps
+    else:
+        starts, steps = ranking.steps_in(span, *above)
+        squares = ranking.squares_by_step(span, starts, steps)
+    influence = metric.influence(steps, whole)
+    slopes = influence.positive, influence.above if is_plain else influence.negative
+    moments = []
+    for own, slope, passed in zip(
+        squares, slopes, influence.passed_up or (None, None), strict=True
+    ):
+        from_below = 0.0 if passed is None else passed[::-1].cumsum()[::-1]
+        slope = slope if passed is None else slope + from_below
+        weighted = own * slope
+        total = 0.0 if passed is None else from_below[0]  # type: ignore[index]
+        moments.append((own.sum(), weighted.sum(), np.einsum("i,i->", weighted, slope), total))
+    return moments
 
 
-def _whole(ranking: Ranking, value: Any) -> tuple[Array, Steps, Array, Context]:
+def _slopes(
+    metric: Metric, ranking: Ranking, value: Any
+) -> tuple[Array, Steps, Segments | None, list[Array]]:
+    """The whole influence of a positive and of a negative at every step."""
+    assert metric.influence is not None
     starts, steps = ranking.steps_in(_ALL)
-    if not ranking.groups:
-        return starts, steps, starts, Context(steps.tp[-1], steps.fp[-1], value, _Below())
-    group, count = ranking.groups.codes[starts][::-1].astype(np.intp), ranking.groups.count
-    totals = (np.bincount(group, own, count)[group] for own in steps[:2])
-
-    def below(values: Array) -> Array:
-        return restarted(values[::-1].cumsum(), group[::-1])[::-1]
-
-    return starts, steps, group, Context(next(totals), next(totals), value[group], below)
-
-
-def _dot(one: Array, other: Array) -> float:
-    return float(np.einsum("i,i->", one, other))
+    segments = ranking.segments(starts)
+    if segments:
+        totals = [segments.totals(own) for own in steps[:2]]
+        whole = Whole(*(segments.spread(own) for own in (*totals, value)))
+    else:
+        whole = Whole(steps.tp[-1], steps.fp[-1], value)
+    influence = metric.influence(steps, whole)
+    slopes = [influence.positive, influence.negative]
+    for side, passed in enumerate(influence.passed_up or ()):
+        # A group with no value must not spoil the running sums of the others.
+        passed = np.where(np.isfinite(passed), passed, 0)
+        slopes[side] = slopes[side] + (
+            segments.from_each_on(passed) if segments else passed[::-1].cumsum()[::-1]
+        )
+    return starts, steps, segments, slopes

@@ -9,6 +9,7 @@ import numpy as np
 from fourfold.base import blocks
 from fourfold.base.types import Array
 from fourfold.summaries.counts import Grouping, add_by_code
+from fourfold.summaries.segments import Segments
 from fourfold.summaries.sorting import sort_scores
 
 _ALL = slice(None)
@@ -121,9 +122,10 @@ class Ranking(NamedTuple):
         """The sum of `term` over the positives, then the weight of all positives and negatives."""
         if self.groups:
             starts, steps = self.steps_in(_ALL)
-            group, count = self.groups.codes[starts][::-1], self.groups.count
-            added = (steps.positives * term(steps), steps.positives, steps.negatives)
-            return tuple(np.bincount(group, own, count) for own in added)  # type: ignore[return-value]
+            segments = self.segments(starts)
+            assert segments is not None
+            terms = steps.positives * term(steps)
+            return segments.totals(terms), *map(segments.totals, steps[:2])  # type: ignore[return-value]
         if len(self.scores) <= blocks.BLOCK_CELLS:
             return self._block_sum(term, _ALL, 0.0, 0.0), *self._totals(_ALL)
         spans, above = self.spans()
@@ -164,10 +166,26 @@ class Ranking(NamedTuple):
         scores = self.scores[span]
         return self.weights is None and not np.count_nonzero(scores[1:] == scores[:-1])
 
-    def plain_steps(self, span: slice, tp: float, fp: float) -> Steps:
-        """The steps of the positives alone, where `is_plain`: their ranks say everything."""
+    def plain_steps(self, span: slice, tp: float, fp: float) -> tuple[Steps, Array]:
+        """Where `is_plain`: a step at each positive and at the foot, and the negatives between."""
         positive = self.classes[span]
-        return _steps_at(positive.nonzero()[0], len(positive), tp, fp)
+        ranks = np.append(positive[::-1], True).nonzero()[0]
+        true = np.arange(tp + 1, tp + len(ranks) + 1)
+        false = (ranks + (tp + fp + 1)) - true
+        positives = np.ones(len(ranks))
+        positives[-1], true[-1] = 0, true[-1] - 1
+        return Steps(positives, 0.0, true, false), np.diff(false, prepend=fp)
+
+    def squares_by_step(self, span: slice, starts: Array, steps: Steps) -> tuple[Array, Array]:
+        """The summed squared weights of each step's positives and negatives."""
+        if self.squares is self.weights:
+            return steps.positives, steps.negatives
+        own = self.masses()[span] ** 2 if self.squares is None else self.squares[span]
+        return by_step(own, self.classes[span], starts)
+
+    def segments(self, starts: Array) -> Segments | None:
+        """The stretch of steps that each group has."""
+        return self.groups and Segments.of_steps(starts, *self.groups)
 
     def steps_in(self, span: slice, tp: float = 0.0, fp: float = 0.0) -> tuple[Array, Steps]:
         """Where each distinct score starts, and its step. `tp` and `fp` lie above the span."""
@@ -188,9 +206,8 @@ class Ranking(NamedTuple):
         else:
             positives, negatives = by_step(self.weights[span], positive, starts)
             steps = Steps(positives, negatives, positives.cumsum() + tp, negatives.cumsum() + fp)
-        if self.groups:
-            group = self.groups.codes[starts][::-1]
-            steps = steps._replace(tp=restarted(steps.tp, group), fp=restarted(steps.fp, group))
+        if segments := self.segments(starts):
+            steps = steps._replace(tp=segments.restarted(steps.tp), fp=segments.restarted(steps.fp))
         return starts, steps
 
     def _totals(self, span: slice) -> tuple[Any, Any]:
@@ -246,13 +263,6 @@ def by_step(values: Array, positive: Array, starts: Array) -> tuple[Array, Array
     if len(starts) < len(values):
         positives, negatives = (np.add.reduceat(own, starts) for own in (positives, negatives))
     return positives[::-1], negatives[::-1]
-
-
-def restarted(running: Array, group: Array) -> Array:
-    """A running sum that starts again from 0 with each group."""
-    firsts = (group[1:] != group[:-1]).nonzero()[0] + 1
-    before = np.append(0, running[firsts - 1])
-    return running - before.repeat(np.diff(firsts, prepend=0, append=len(group)))
 
 
 def class_mass(
