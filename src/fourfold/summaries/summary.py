@@ -150,7 +150,7 @@ def in_common(
         for has in (part.has for part in parts)
     }
     if len(kinds) > 1:
-        raise InputError("Every batch must have the same of pred, scores and top_score.")
+        raise InputError("Batches differ in which of pred, scores and top_score they give.")
     has = Outputs(*map(all, zip(*(part.has for part in parts), strict=True)))
     seen = parts[0].seen.union(*(part.seen for part in parts))
     classes = for_merged([part.classes for part in parts], seen, has.scores, settings)
