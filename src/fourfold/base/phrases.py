@@ -27,7 +27,7 @@ def joined(parts: Sequence[str], between: str = " ") -> str:
 
 def quoted(labels: Sequence[object], most: int = 5) -> str:
     """The first few of the user's labels."""
-    shown = ", ".join(map(repr, labels[:most]))
+    shown = joined([repr(label) for label in labels[:most]], ", ")
     if len(labels) <= most:
         return shown
     return phrase("{shown} and {more:,} more", shown=shown, more=len(labels) - most)

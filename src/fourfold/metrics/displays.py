@@ -96,12 +96,13 @@ class _CurveDisplay:
         drop_intermediate: bool | None = None,
         pos_label: Any = None,
         name: str | None = None,
+        y_pred: Any = "deprecated",
         **plotting: Any,
     ) -> Self:
         """By default, only a precision-recall curve keeps its intermediate points."""
-        if y_score is None and "y_pred" in plotting:
+        if y_score is None and not isinstance(y_pred, str):
             warn("Pass y_pred as y_score, as scikit-learn 1.10 requires.", FutureWarning)
-            y_score = plotting.pop("y_pred")
+            y_score = y_pred
         drop = cls._DROPS_INTERMEDIATE if drop_intermediate is None else drop_intermediate
         fields = cls._measured(y_true, y_score, pos_label, sample_weight, drop)
         # A curve is measured without `pos_label` only where the positive label is 1.

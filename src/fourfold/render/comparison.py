@@ -21,7 +21,7 @@ def comparison_document(comparison: Comparison) -> Document:
     document: Document = [Paragraph(opening(comparison)), Heading(phrase("Verdict"))]
     document += map(Paragraph, verdicts(comparison))
     notes = [
-        Note(f"! {name}: {finding.code}", finding.message)
+        Note(joined(["!", joined([name, finding.code], ": ")]), finding.message)
         for name, report in comparison.models.items()
         for finding in report.findings
     ]
@@ -125,7 +125,7 @@ def _set_up(comparison: Comparison) -> list[str]:
         if isinstance(own.threshold, float)
     }
     if cuts:
-        listed = ", ".join(f"{name!r} {cut}" for name, cut in cuts.items())
+        listed = joined([joined([repr(name), str(cut)]) for name, cut in cuts.items()], ", ")
         said.append(phrase("Thresholds: {thresholds}.", thresholds=listed))
     return said
 

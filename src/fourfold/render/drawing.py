@@ -108,7 +108,7 @@ def draw_cell_texts(image: AxesImage, texts: Sequence[Sequence[str]], **style: A
 def draw_names(side: Any, names: Sequence[str], reader: Language, **style: Any) -> None:
     """Of many names, every few, so that none overlap."""
     crowding = len(names) * NAME_HEIGHT / length_of(side)
-    step = 1 if crowding <= 1 else ceil(3 * crowding)
+    step = 1 if crowding <= 1 else 5 * ceil(crowding / 2)
     shown = [said(name, reader, LONGEST_NAME) for name in names[::step]]
     side.set_ticks(range(0, len(names), step), shown, **AS_TYPED, **style)
 

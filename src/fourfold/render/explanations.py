@@ -162,7 +162,7 @@ EXPLANATIONS = {
     "fowlkes_mallows": Explanation(
         phrase("Fowlkes-Mallows index"),
         phrase("The geometric mean of precision and recall."),
-        "sqrt(precision x recall)",
+        "TP / sqrt((TP + FP) (TP + FN))",
         phrase("For one number that is milder than F1 when the two are far apart."),
         _IGNORES_TRUE_NEGATIVES,
     ),

@@ -77,7 +77,9 @@ def opening(report: Report) -> str:
 
 
 def findings_section(report: Report) -> Document:
-    notes: Document = [Note(f"! {finding.code}", finding.message) for finding in report.findings]
+    notes: Document = [
+        Note(joined(["!", finding.code]), finding.message) for finding in report.findings
+    ]
     return [Heading(phrase("Findings")), *(notes or [Paragraph(phrase("None."))])]
 
 

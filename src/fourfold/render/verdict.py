@@ -47,9 +47,15 @@ def comparison_headline(comparison: Comparison) -> str:
         [model for model, own in comparison.verdicts.items() if own == verdict]
         for verdict in ("better", "worse")
     )
+    if len(better) == 1:
+        return phrase(
+            "{model} is better than {baseline} on {metric}.", model=repr(better[0]), **names
+        )
     if better:
         return phrase(
-            "Better than {baseline} on {metric}: {models}.", models=quoted(better), **names
+            "These are better than {baseline} on {metric}: {models}.",
+            models=quoted(better),
+            **names,
         )
     if len(worse) == len(comparison.verdicts):
         return phrase("{baseline} is still the best on {metric}.", **names)

@@ -62,7 +62,7 @@ def _differences(comparison: Comparison, metric: str | None = None) -> Ranges:
         shown = shown_differences(comparison, models[0])
         bounded = [own for own in shown if lookup(own.metric).metric.bounds[1] <= 2]
         rows = [(title_of(own.metric), own) for own in bounded or shown]
-        title = joined([title, models[0]], ": ")
+        title = phrase("{model} against {baseline}", model=models[0], baseline=comparison.baseline)
     else:
         metric = metric or comparison.judged_by
         rows = [(model, comparison.difference(metric, model)) for model in models]

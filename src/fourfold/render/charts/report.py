@@ -30,6 +30,9 @@ KINDS = ("confusion", *CURVES, *_ALONG_SCORES, "slices", "classes")
 def report_chart(report: Report, kind: str | None = None, **options: Any) -> Chart:
     kind = kind or ("confusion" if report.views.has_counts else "roc")
     check_drawable(report, kind)
+    most = options.get("most")
+    if most is not None and not (isinstance(most, int) and most > 0):
+        raise InputError(f"most must be a whole number, 1 or more, not {most!r}.")
     return _WHOLE[kind](report, **options) if kind in _WHOLE else _lines(report, kind, **options)
 
 

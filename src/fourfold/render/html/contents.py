@@ -14,7 +14,7 @@ from fourfold.render import report as reports
 from fourfold.render.charts.comparison import can_overlay
 from fourfold.render.charts.report import lacking
 from fourfold.render.charts.shapes import Chart
-from fourfold.render.document import Block, Document, Heading, Paragraph
+from fourfold.render.document import Block, Document, Heading, Paragraph, number
 from fourfold.render.html.panel import Panel, panel_of
 from fourfold.render.plots import chart_of
 from fourfold.render.verdict import comparison_headline, outcome, verdict
@@ -61,24 +61,20 @@ def contents_of(result: Any) -> Contents:
 @contents_of.register
 def _report(report: Report) -> Contents:
     panel = panel_of(report, tuple(report.metrics) if report.settings.metrics else ())
-    kinds = ["confusion", "classes", "roc", "pr", "calibration"]
     if panel:
         kinds = ["roc", "pr", "threshold", "scores", "calibration", "lift"]
-    _, *metrics = reports.metrics_section(report)
-    heading = phrase("Metrics")
-    if isinstance(report.threshold, float):
-        heading = phrase("Metrics at the threshold {threshold}", threshold=report.threshold)
-    slices = reports.slices_section(report)
+    else:  # a small matrix leaves room beside it
+        beside = ["classes"] if len(report.labels) <= reports.MOST_MATRIX_CLASSES else []
+        kinds = ["confusion", *beside, "roc", "pr", "calibration"]
+    classes = reports.classes_section(report, MOST_CLASSES_LISTED)
     details = [
         # The slider's matrix is not that of predictions that were given.
         *(reports.confusion_section(report) if panel and panel.remark else []),
-        Heading(heading),
-        *metrics,
+        _metrics_heading(report),
+        *reports.metrics_section(report)[1:],
         *reports.pairs_section(report, 10),
-        *reports.classes_section(report, MOST_CLASSES_LISTED),
-        *slices[:1],
-        *(_figures(report, ["slices"]) if slices else []),
-        *slices[1:],
+        *(classes if "classes" in kinds else _illustrated(classes, report, "classes")),
+        *_illustrated(reports.slices_section(report), report, "slices"),
     ]
     figures = _figures(report, [kind for kind in kinds if not lacking(report, kind)])
     title, facts = phrase("Classifier report"), reports.opening(report)
@@ -87,17 +83,21 @@ def _report(report: Report) -> Contents:
 
 @contents_of.register
 def _choice(choice: Choice) -> Contents:
-    report, (headline, *others) = choice.report, choices.headline(choice)
+    report = choice.report
+    headline = phrase(
+        "The best threshold is about {threshold}.", threshold=number(choice.threshold)
+    )
+    *exactly, rule = choices.headline(choice)
     panel = panel_of(report, () if choice.objective == COST else (choice.objective,))
     details: Document = [
-        Heading(phrase("Metrics at the threshold {threshold}", threshold=choice.threshold)),
+        _metrics_heading(report),
         choices.metrics_table(choice),
         *map(Paragraph, choices.caveats(choice)),
     ]
     return Contents(
         phrase("Choice of a threshold"),
-        [headline, joined(others), outcome(report)],
-        reports.opening(report),
+        [headline, rule, outcome(report)],
+        joined(exactly, "; "),
         report.findings,
         panel,
         _figures(choice, ["threshold", "pr", "roc"]),
@@ -119,10 +119,25 @@ def _comparison(comparison: Comparison) -> Contents:
         comparisons.opening(comparison),
         findings,
         None,
-        _figures(comparison, ["differences", *curves]),
-        comparisons.differences_section(comparison),
+        _figures(comparison, curves),
+        [
+            Heading(phrase("Differences")),
+            *_figures(comparison, ["differences"]),
+            *comparisons.differences_section(comparison),
+        ],
     )
 
 
 def _figures(result: Any, kinds: Sequence[str]) -> list[Figure]:
     return [Figure(kind, chart_of(result, kind), _CAPTIONS[kind]) for kind in kinds]
+
+
+def _illustrated(section: Document, report: Report, kind: str) -> list[Block | Figure]:
+    """With a figure under its heading."""
+    return [section[0], *_figures(report, [kind]), *section[1:]] if section else []
+
+
+def _metrics_heading(report: Report) -> Heading:
+    if not isinstance(report.threshold, float):
+        return Heading(phrase("Metrics"))
+    return Heading(phrase("Metrics at the threshold {threshold:.6g}", threshold=report.threshold))
