@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -96,7 +97,7 @@ def cells_above(ranking: Ranking, thresholds: Array, squared: bool = False) -> C
         places = ranking.scores.searchsorted(thresholds.astype(ranking.scores.dtype), "right")
     edges = np.unique(np.concatenate([[0], places[places < len(ranking.scores)]]))
     if ranking.weights is None:
-        positives = np.add.reduceat(ranking.classes.view(np.uint8), edges, dtype=np.int64)
+        positives = _true_from(ranking.classes, edges)
         negatives = np.diff(edges, append=len(ranking.scores)) - positives
     else:
         weights = ranking.squared_masses() if squared else ranking.weights
@@ -108,6 +109,15 @@ def cells_above(ranking: Ranking, thresholds: Array, squared: bool = False) -> C
     fn, tn = (np.append(0.0, own.cumsum())[at] for own in (positives, negatives))
     tp, fp = (np.append(own[::-1].cumsum()[::-1], 0.0)[at] for own in (positives, negatives))
     return Cells(tp, fp, fn, tn)
+
+
+def _true_from(marks: Array, edges: Array) -> Array:
+    """How many are true from each edge to the next."""
+    if len(marks) < 1000 * len(edges):
+        return np.add.reduceat(marks.view(np.uint8), edges, dtype=np.int64)
+    # `reduceat` would first widen every mark to eight bytes.
+    spans = pairwise([*edges.tolist(), len(marks)])
+    return np.array([np.count_nonzero(marks[start:stop]) for start, stop in spans], np.int64)
 
 
 def _decision_curve(card: Scorecard, position: int, logits: bool) -> Curve:

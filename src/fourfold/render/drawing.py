@@ -43,7 +43,7 @@ def new_axes(**figure: Any) -> Axes:
 
 
 def draw(chart: Chart, ax: Axes | None, reader: Language) -> Axes:
-    ax = new_axes(**_figure_for(chart)) if ax is None else ax
+    ax = _axes_for(chart) if ax is None else ax
     match chart:
         case Lines():
             _lines(chart, ax, reader)
@@ -53,7 +53,7 @@ def draw(chart: Chart, ax: Axes | None, reader: Language) -> Axes:
             _ranges(chart, ax, reader)
     side: Any = "right" if reader.right_to_left else "left"
     title = said(chart.title, reader, 80)
-    ax.set_title(title, loc=side, fontsize="medium", fontweight="bold", **AS_TYPED)
+    ax.set_title(title, loc=side, fontsize="medium", fontweight="bold", y=1, **AS_TYPED)
     return ax
 
 
@@ -127,11 +127,15 @@ def said(text: str, reader: Language, most: int) -> str:
     return (RIGHT_TO_LEFT if reader.right_to_left else LEFT_TO_RIGHT) + shown
 
 
-def _figure_for(chart: Chart) -> dict[str, Any]:
-    if isinstance(chart, Lines):  # no names to make room for, and fixed margins draw much faster
-        margins = {"left": 0.14, "right": 0.97, "bottom": 0.115, "top": 0.925}
-        return {"figsize": (5.6, 4.6), "gridspec_kw": margins}
-    return {"figsize": _size(chart), "layout": "constrained"}
+def _axes_for(chart: Chart) -> Axes:
+    if not isinstance(chart, Lines):
+        return new_axes(figsize=_size(chart), layout="constrained")
+    # With no names to make room for, fixed places save measuring every tick.
+    margins = {"left": 0.14, "right": 0.97, "bottom": 0.115, "top": 0.925}
+    ax = new_axes(figsize=(5.6, 4.6), gridspec_kw=margins)
+    ax.xaxis.set_label_coords(0.5, -0.08)
+    ax.yaxis.set_label_coords(-0.12, 0.5)
+    return ax
 
 
 def _size(chart: Heatmap | Ranges) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from fourfold.base.types import Array
 from fourfold.render.charts.shapes import Axis
 
 CHANCE = phrase("Chance")
-DET_TICKS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99, 0.999)
+DET_TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999)
 
 
 def with_value(name: str, short: str, value: str) -> str:
