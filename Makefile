@@ -50,7 +50,7 @@ clean:
 	@touch $@ .venv/.run
 
 .venv-all/.ready: pyproject.toml | .venv-all/bin/python
-	.venv-all/bin/pip install -q -e '.[test,test-all]'
+	.venv-all/bin/pip install -q -e '.[test-all]'
 	@touch $@
 
 .venv-bench/.ready: pyproject.toml benchmarks/requirements.txt | .venv-bench/bin/python

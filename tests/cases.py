@@ -103,9 +103,7 @@ def assert_same(got, wanted, tolerance=1e-12, where="result"):
     if isinstance(wanted, dict):
         assert got.keys() == wanted.keys(), where
         for key, own in wanted.items():
-            # Intervals take slopes numerically, which magnifies the rounding of weighted sums.
-            allowed = max(tolerance, 1e-9) if key in ("low", "high", "se") else tolerance
-            assert_same(got[key], own, allowed, f"{where}[{key!r}]")
+            assert_same(got[key], own, tolerance, f"{where}[{key!r}]")
     elif isinstance(wanted, list | tuple):
         assert len(got) == len(wanted), f"{where}: {got} against {wanted}"
         for at, own in enumerate(wanted):

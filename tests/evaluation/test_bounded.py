@@ -52,6 +52,12 @@ def test_awkward_scores_stay_within_the_bound_in_any_order(small_limits, rows, b
     assert_same(report, bounded.report())
 
 
+def test_one_score_column_is_its_own_micro_average():
+    case = case_of([0, 0, 1, 1], scores=[0, 1e-7, 1.001, -6e4])
+    assert case.report()["roc_auc_micro"].value == 0.5
+    assert_within_bounds(case.but(max_scores=1).report(), case.report())
+
+
 @pytest.mark.parametrize("budget", [1, 30, 200])
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("kind", SCORED)

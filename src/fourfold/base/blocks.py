@@ -48,6 +48,17 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits no threads
 
 
+def _keep_blocks_on_the_heap() -> None:
+    """glibc gives each block's memory back, to fault it in again, until a larger array is freed.
+
+    An array that is never touched costs nothing, and this nearly halves a first call's time.
+    """
+    np.empty(1 << 24, np.uint8)
+
+
+_keep_blocks_on_the_heap()
+
+
 def map_tasks(work: Callable[[T], R], tasks: Sequence[T], cells: int) -> list[R]:
     """`work` on each task, in order. `cells` is the size of the whole job."""
     threads = min(thread_count(cells), len(tasks))

@@ -70,6 +70,8 @@ def needs_of(metrics: Sequence[Metric]) -> Needs:
 
 def resolved(measure: Measure, task: Task) -> Measure:
     """The measure that a bare name stands for in this task."""
+    if measure.average == "micro" and task == "binary" and measure.metric.summary == "ranking":
+        return Measure(measure.metric)  # one score column leaves nothing to pool
     other = None if measure.average else measure.metric.overall.get(task)
     return measure if other in (None, "joint") else lookup(other)
 

@@ -20,7 +20,8 @@ from fourfold.summaries.counts import Cells
 
 Function: TypeAlias = Callable[[Cells], Array]
 
-_STEP = 1e-5
+# A slope from an imaginary step involves no subtraction, so it is exact to rounding.
+_STEP = 1e-30
 _SAME_TRUTH = [2, 3, 0, 1]  # tp with fn, and fp with tn
 
 
@@ -68,14 +69,13 @@ class Table:
             self._ends if design.stretch is INDEPENDENT.stretch else self._ends_for(design.stretch)
         )
         values = function(Cells(*ends))
-        value, changes = values[0], values[1:9] - values[0]
-        gradient = _gradient(values[9:], self.mass)
+        value, changes = values[0], values[1:] - values[0]
         if is_ratio := limits[1] == np.inf and limits[0] == 0 and not pooled:
-            changes = np.where(value > 0, np.log(values[1:9] / value), changes)
+            changes = np.where(value > 0, np.log(values[1:] / value), changes)
         changes = np.where(np.isnan(changes), 0, changes).reshape(2, 4, *value.shape)
         down = np.square(np.minimum(changes.min(axis=0), 0)).sum(axis=0)
         up = np.square(np.maximum(changes.max(axis=0), 0)).sum(axis=0)
-        variance = (gradient**2 * self.squares).sum(axis=0)
+        variance = (self.gradient(function) ** 2 * self.squares).sum(axis=0)
         if pooled:
             down, up = summed_reach(down, up, self.z**2 * design.stretch * variance)
             value, variance = value[..., 0], variance.sum(axis=-1)
@@ -90,7 +90,12 @@ class Table:
 
     def gradient(self, function: Function) -> Array:
         """How the value changes with each cell's mass; 0 for an empty cell."""
-        return _gradient(function(Cells(*self._ends[:, [0, *range(9, 17)]]))[1:], self.mass)
+        slopes = function(self._stepped)[1:].imag / (_STEP * self.mass)
+        return np.where(np.isfinite(slopes), slopes, 0)
+
+    @lazy
+    def _stepped(self) -> Cells:
+        return Cells(*self._variants(self.mass * (1 + _STEP * 1j)))
 
     def _added(self, cells: list[int]) -> tuple[Any, Any, Any]:
         if len(cells) == 1:
@@ -103,14 +108,12 @@ class Table:
         return self._ends_for(1.0)
 
     def _ends_for(self, stretch: Any) -> Array:
-        """(cell, variant, ...): the table itself, then each cell in turn at each of four values."""
-        mass = self.mass
-        moved = (
-            *poisson(mass, self.z**2 * stretch * self.unit),
-            mass * (1 - _STEP),
-            mass * (1 + _STEP),
-        )
-        variants = np.repeat(mass[:, None], 17, axis=1)
+        return self._variants(*poisson(self.mass, self.z**2 * stretch * self.unit))
+
+    def _variants(self, *moved: Array) -> Array:
+        """(cell, variant, ...): the table itself, then each cell in turn at each moved value."""
+        variants = np.empty((4, 1 + 4 * len(moved), *self.mass.shape[1:]), moved[0].dtype)
+        variants[...] = self.mass[:, None]
         for cell in range(4):
             variants[cell, 1 + cell :: 4] = [values[cell] for values in moved]
         return variants
@@ -131,8 +134,3 @@ def share_parts(metric: Metric) -> tuple[list[int], list[int]] | None:
     misses = (slopes < (1e-9 if metric.is_count else -1e-9)).nonzero()[0].tolist()
     share = probe[hits].sum() / (1 if metric.is_count else probe[hits + misses].sum())
     return (hits, misses) if hits and misses and abs(share - value) < 1e-12 else None
-
-
-def _gradient(stepped: Array, mass: Array) -> Array:
-    slopes = (stepped[4:] - stepped[:4]) / (2 * _STEP * mass)
-    return np.where(np.isfinite(slopes), slopes, 0)

@@ -1,6 +1,8 @@
 """Whatever holds the values (list, array, series, frame, tensor) becomes a `Column`."""
 
+from array import array
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -122,6 +124,12 @@ def _from_array(source: Any, role: str) -> Column:
 def _from_sequence(items: Sequence[Any], role: str) -> Array:
     if isinstance(items[0], str):
         return np.fromiter(items, object, len(items))
+    # Python's own containers fill several times as fast as NumPy, and refuse anything odd.
+    with suppress(TypeError, ValueError, OverflowError):
+        if type(items[0]) is int:
+            return np.frombuffer(bytearray(items), np.uint8)
+        if type(items[0]) is float:
+            return np.frombuffer(array("d", items))
     if _library_of(items[0]) == "torch":
         items = [_tensor_values(item) for item in items]
     try:

@@ -6,13 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.base.blocks import BLOCK_CELLS, map_blocks, map_tasks
+from fourfold.base.blocks import BLOCK_CELLS, largest, map_blocks, map_tasks
 from fourfold.base.types import Array
+from fourfold.summaries.sorting import sort_in_place
 
 _FOUR_PAIRS = np.arange(4)
 _LANES = 16
 _LANE_OF_ROW = np.tile(np.arange(_LANES, dtype=np.uint16), BLOCK_CELLS // _LANES)
 _MAX_LANED_BINS = 1024
+# A larger table misses the cache, and sorting the pairs is quicker.
+_MAX_DENSE_PAIRS = 1 << 17
 
 
 class Grouping(NamedTuple):
@@ -147,7 +150,9 @@ class Counts(NamedTuple):
 
     def _class_cells(self, mass: Array) -> Cells:
         truth = self.pairs // self.size
-        predicted = truth - truth % self.size + self.pairs % self.size
+        predicted = self.pairs - truth * self.size  # `%` takes several times as long
+        if self.groups:
+            predicted += truth // self.size * self.size
         right = mass * (truth == predicted)
         wrong = mass - right
         tp, fn = self._by_class(truth, right), self._by_class(truth, wrong)
@@ -171,7 +176,7 @@ def count_pairs(truth: Array, pred: Array, size: int, weights: Array | None = No
         return Counts(2, _FOUR_PAIRS, np.stack([one.mass for one in labels]), squares)
     if size == 2 and weights is None:
         return Counts(2, _FOUR_PAIRS, _count_two(truth, pred))
-    if size * size > max(len(truth), 1 << 12):
+    if size * size > min(max(len(truth), 1 << 12), _MAX_DENSE_PAIRS):
         return _count_sparse(truth, pred, size, weights)
     pair_type = np.min_scalar_type(size * size)
 
@@ -232,10 +237,14 @@ def _count_two(truth: Array, pred: Array) -> Array:
 
 
 def _count_sparse(truth: Array, pred: Array, size: int, weights: Array | None) -> Counts:
-    pairs = truth.astype(np.int64) * size + pred
-    if weights is None:
-        return Counts(size, *np.unique(pairs, return_counts=True))
-    return _grouped(size, pairs, weights, np.square(weights))
+    narrow = weights is None and (largest(truth) + 1) * size <= 1 << 32
+    pairs = np.multiply(truth, size, dtype=np.uint32 if narrow else np.int64, casting="unsafe")
+    np.add(pairs, pred, pairs, casting="unsafe")
+    if weights is not None:
+        return _grouped(size, pairs, weights, np.square(weights))
+    sort_in_place(pairs)
+    edges = np.concatenate([[True], pairs[1:] != pairs[:-1], [True]]).nonzero()[0]
+    return Counts(size, pairs.take(edges[:-1]).astype(np.int64), edges[1:] - edges[:-1])
 
 
 def _grouped(size: int, pairs: Array, mass: Array, squares: Array | None) -> Counts:

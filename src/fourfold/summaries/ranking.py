@@ -220,18 +220,25 @@ class Ranking(NamedTuple):
         return on_positives.sum(), (weights - on_positives).sum()
 
     def _block_sum(self, term: Callable[[Steps], Array], span: slice, tp: float, fp: float) -> Any:
+        """`tp` and `fp` lie above the span. With few ties, only the positives need steps."""
         scores = self.scores[span]
-        if self.weights is None:
-            is_tied = scores[1:] == scores[:-1]
-            ties = np.count_nonzero(is_tied)
-            if 32 * ties <= len(scores):
-                places = self.classes[span].nonzero()[0]
-                terms = term(_steps_at(places, len(scores), tp, fp))
-                if ties:  # as among many float32 scores: mending a few beats stepping through all
-                    tied, steps = self._tied_steps(span, places, is_tied.nonzero()[0], tp, fp)
-                    terms[tied] = term(steps.tilted(self.tilt))
-                return np.add.reduce(terms)
-        _, steps = self.steps_in(span, tp, fp)
+        is_tied = scores[1:] == scores[:-1]
+        ties = np.count_nonzero(is_tied)
+        if self.weights is None and 32 * ties <= len(scores):
+            places = self.classes[span].nonzero()[0]
+            terms = term(_steps_at(places, len(scores), tp, fp))
+            if ties:  # as among many float32 scores: mending a few beats stepping through all
+                tied, steps = self._tied_steps(span, places, is_tied.nonzero()[0], tp, fp)
+                terms[tied] = term(steps.tilted(self.tilt))
+            return np.add.reduce(terms)
+        if self.weights is not None and not ties:
+            weights, positive = self.weights[span], self.classes[span]
+            places = positive.nonzero()[0][::-1]
+            false = (weights * ~positive)[::-1].cumsum().take(len(scores) - 1 - places)
+            positives = weights.take(places)
+            steps = Steps(positives, 0.0, positives.cumsum() + tp, false + fp)
+        else:
+            _, steps = self.steps_in(span, tp, fp)
         return (steps.positives * term(steps.tilted(self.tilt))).sum()
 
     def _tied_steps(

@@ -51,6 +51,7 @@ class _Scale(NamedTuple):
         integers |= sign
 
 
+_GLANCE_ROWS = 2048
 _UNIT_RANGE = {4: _Scale(30), 8: _Scale(62)}
 
 
@@ -61,6 +62,8 @@ def sort_scores(
 
     `in_unit_range` saves a pass. It promises 0.0 to 1.0 exactly, so not even -0.0.
     """
+    if len(scores) > _GLANCE_ROWS and (way := _order_of(scores)):
+        return tuple(values[::way].copy() for values in (scores, classes, *weights))
     extra_bits = (len(scores) if weights else size - 1).bit_length()
     if in_unit_range and (extra_bits <= 2 or scores.itemsize == 4):
         scale = _UNIT_RANGE[scores.itemsize]
@@ -69,6 +72,16 @@ def sort_scores(
     if not weights and scale.width + extra_bits <= 64:
         return _sort_with_classes(scores, classes, extra_bits, scale)
     return _sort_with_rows(scores, (classes, *weights), scale)
+
+
+def _order_of(scores: Array) -> int:
+    """1 if they rise already, -1 if they fall, as files often do, and otherwise 0."""
+    glance = scores[:: len(scores) // 8].tolist()
+    for way in (1, -1):
+        ordered = scores[::way]
+        if glance[::way] == sorted(glance) and not (ordered[1:] < ordered[:-1]).any():
+            return way
+    return 0
 
 
 def _fit(scores: Array, extra_bits: int) -> _Scale:
@@ -121,7 +134,7 @@ def _sort_with_classes(
             scale.restore(bits[block])
 
     map_blocks(pack, len(keys))
-    _sort_in_place(keys)
+    sort_in_place(keys)
     map_blocks(unpack, len(keys))
     return bits.view(scores.dtype), sorted_classes
 
@@ -148,7 +161,7 @@ def _sort_with_rows(scores: Array, others: tuple[Array, ...], scale: _Scale) -> 
             source.take(order, out=result[block], mode="clip")  # "raise" would buffer the output
 
     map_blocks(pack, rows)
-    _sort_in_place(keys)
+    sort_in_place(keys)
     map_blocks(gather, rows)
     if lost_bits and len(descents := (results[0][1:] < results[0][:-1]).nonzero()[0]):
         last_keys = np.unique(keys[descents] | row_mask)
@@ -164,7 +177,7 @@ def _sort_with_rows(scores: Array, others: tuple[Array, ...], scale: _Scale) -> 
     return results
 
 
-def _sort_in_place(keys: Array) -> None:
+def sort_in_place(keys: Array) -> None:
     threads = thread_count(len(keys))
     if threads == 1:
         keys.sort()

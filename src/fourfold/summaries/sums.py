@@ -34,8 +34,8 @@ class Rows:
     def probabilities(self) -> Array:
         if self.batch.logits:
             return softmax(self.scores) if self.multiclass else sigmoid(self.scores)
-        wide = self.scores.astype(np.float64)
-        return wide if self.batch.in_unit_range else wide.clip(0, 1, wide)
+        wide = self.scores.astype(np.float64, copy=False)
+        return wide if self.batch.in_unit_range else wide.clip(0, 1)
 
     @lazy
     def true_probability(self) -> Array:
@@ -44,7 +44,8 @@ class Rows:
             return self.of_true_class(self.probabilities)
         if self.batch.logits:  # 1 - sigmoid would lose the small ones
             return sigmoid(self.scores * (self.truth.view(np.int8) * 2 - 1))
-        return abs(self.probabilities - ~self.truth)
+        gaps = self.probabilities - ~self.truth
+        return np.abs(gaps, out=gaps)
 
     @lazy
     def rivals(self) -> tuple[Array, Array]:
@@ -62,7 +63,9 @@ class Rows:
 
     def picked(self, matrix: Array, columns: Array) -> Array:
         """One column of each row."""
-        return matrix[np.arange(len(matrix)), columns]
+        if not matrix.flags.c_contiguous:
+            return matrix[np.arange(len(matrix)), columns]
+        return matrix.take(np.arange(0, matrix.size, matrix.shape[1]) + columns)
 
     def moments(self, values: Array) -> Array:
         """The sums of w, wv, w², w²v and w²v² for per-row values v: a mean and its variance."""
@@ -114,7 +117,7 @@ class Rows:
 
 
 def bin_codes(confidence: Array, happened: Array, count: int) -> Array:
-    codes = (confidence * count).astype(np.int32)
+    codes = (confidence * count).astype(np.int16)
     codes -= codes == count  # a score of 1 belongs to the last bin
     codes *= 2
     codes += happened
