@@ -64,6 +64,18 @@ def csv(folder):
     return equal
 
 
+def start_up(folder):
+    path = folder / "small.csv"
+    frame(1000).write_csv(path)
+    peer = {"import sklearn.metrics": Process([sys.executable, "-c", "import sklearn.metrics"])}
+    for name, arguments in {
+        "--help": ["--help"],
+        "report, 1,000 rows": ["report", str(path)],
+    }.items():
+        contenders = {"fourfold": Process([sys.executable, "-m", "fourfold", *arguments]), **peer}
+        harness.run(Case(name, contenders.copy, 4))
+
+
 def parquet(folder):
     """Ten times the rows, every score distinct: time should grow with them, and memory not."""
     seconds, complete = [], True
@@ -93,4 +105,6 @@ def main():
     parser.add_argument("-k", default="")
     asked = parser.parse_known_args()[0].k
     with TemporaryDirectory() as folder:
+        if "Parquet" not in asked:
+            start_up(Path(folder))
         return 0 if (parquet if "Parquet" in asked else csv)(Path(folder)) else 1

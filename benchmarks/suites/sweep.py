@@ -148,7 +148,18 @@ def losses(rows, name):
     return {"fourfold": value(name, y, scores=s), **peers[name]}
 
 
+def growth():
+    """Ten times the rows, which may take at most 13 times as long."""
+    small, large = (inputs.binary_probabilities(rows) for rows in SIZES[-2:])
+
+    def whole_report(y, s):
+        ff.evaluate(y, scores=s).to_dict()
+
+    return {"fourfold": partial(whole_report, *large), "1M rows": partial(whole_report, *small)}
+
+
 def cases():
+    yield Case("growth of a whole report from 1M to 10M", growth, 1 / 13)
     for rows in SIZES:
         quick = rows <= MOST_SLOW_ROWS
         made = {

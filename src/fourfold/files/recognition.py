@@ -56,6 +56,7 @@ def find_truth(table: Table, taken: Collection[str], outputs: Table) -> Selectio
             if len(candidates) == 1 or _are_indicators(table, candidates):
                 return Selection(table, tuple(candidates))
     likely = sorted(plain, key=lambda name: abs(len(sampled_values(table, name)) - 2))
+    likely.sort(key=lambda name: not mentions(name, names.LIKE_TRUTH))
     raise _none(table, "the truth", ["--truth", (likely or ["COLUMN"])[0]])
 
 

@@ -11,6 +11,8 @@ def _set(spaced: str) -> frozenset[str]:
 TRUTH = _set("true truth groundtruth gt actual actuals gold observed obs reference expected")
 # These name the truth only where nothing names it more plainly.
 LABEL = _set("label labels target targets y class outcome")
+# These are too loose to act on, but good enough to suggest.
+LIKE_TRUTH = _set("result status response diagnosis event answer")
 PRED = _set("pred preds predict predicted prediction predictions hat")
 PROBABILITY = _set("prob probs proba probas probability probabilities softmax")
 LOGIT = frozenset(("logit", "logits"))
