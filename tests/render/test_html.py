@@ -131,6 +131,7 @@ def test_approximate_counts_are_called_so():
 def test_a_notebook_gets_a_piece_whose_styles_stay_inside_it(name):
     source = result(name)._repr_html_()
     assert Page(source).tags[0] == "div"
+    assert "mathjax_ignore" in Page(source).attributes[0][1]
     styles = re.sub(r"/\*.*?\*/", "", source.split("style>")[1], flags=re.DOTALL)
     selectors = re.findall(r"([^{}]+)\{", styles)
     assert {own.split()[0].split("[")[0] for own in selectors} == {

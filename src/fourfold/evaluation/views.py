@@ -14,6 +14,8 @@ from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.scores import cuts_of, sigmoid
 
 _RANKED_STOPS = 100
+_LARGEST = 1e300
+"""Past this, the span of an axis would overflow."""
 
 
 class Stops(NamedTuple):
@@ -96,7 +98,7 @@ class Views:
         """Round thresholds that cover the range evenly, and more where the scores crowd."""
         ranking = self._card.ranking_of(position)
         scores = self.as_thresholds(ranking.scores[spread(len(ranking.scores), _RANKED_STOPS)])
-        scores = scores[np.isfinite(scores)]
+        scores = scores[abs(scores) < _LARGEST]
         if self.has_probabilities:
             stops = [own for own in round_numbers_between(scores) if 0 < own < 1]
             stops += [step / 100 for step in range(101)]
@@ -160,5 +162,5 @@ class Views:
         finite = scores[scores.searchsorted(-np.inf, "right") : scores.searchsorted(np.inf)]
         if self.has_probabilities or not len(finite):
             return 0.0, 1.0
-        low, high = np.clip([float(finite[0]), float(finite[-1])], -1e300, 1e300).tolist()
+        low, high = np.clip([float(finite[0]), float(finite[-1])], -_LARGEST, _LARGEST).tolist()
         return (low, high) if low < high else (low - 1, high + 1)

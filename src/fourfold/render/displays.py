@@ -108,8 +108,9 @@ def det(ax: Axes, fpr: Any, fnr: Any, name: Any, positive: Any, style: Style) ->
 
 def matrix(ax: Axes, cells: Array, names: Sequence[str], rotation: Any, style: Style) -> AxesImage:
     image = drawing.draw_cells(ax, cells, **style)
-    drawing.draw_names(ax.xaxis, names, _ENGLISH, rotation=rotation)
-    drawing.draw_names(ax.yaxis, names, _ENGLISH)
+    size = {"fontsize": "x-small"} if drawing.length_of(ax.yaxis) < 16 * len(names) else {}
+    drawing.draw_names(ax.xaxis, names, _ENGLISH, rotation=rotation, **size)
+    drawing.draw_names(ax.yaxis, names, _ENGLISH, **size)
     ax.set(xlabel=phrase("Predicted class"), ylabel=phrase("True class"))
     return image
 

@@ -200,7 +200,7 @@ def classes_section(report: Report, most: int = MOST_TABLE_ROWS) -> Document:
         )
         classes = classes[:WEAKEST_SHOWN]
     header = [phrase("label") if multilabel else phrase("class"), phrase("support")]
-    header += [phrase("ap") if name == "average_precision" else MetricName(name) for name in names]
+    header += [MetricName("ap" if name == "average_precision" else name) for name in names]
     rows = [
         [str(label), amount(own.support), *(number(own[name].value) for name in names)]
         for label, own in classes
