@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,3 +88,20 @@ def test_ids_are_refused_as_slices():
     truth = np.arange(100_001) % 2
     with pytest.raises(ff.InputError, match="100,001 slices"):
         ff.evaluate(truth, truth, by=np.arange(100_001))
+
+
+def test_a_slice_answers_as_a_report_does():
+    rows = {"truth": [0, 1, 0, 1], "by": ["a"] * 4}
+    raw = ff.evaluate(**rows, scores=[-2, 3, 1, 2], metrics=["ece", "auc"])
+    assert raw.slices[0]["ece"] == raw["ece"]
+    assert "not probabilities" in str(raw)
+    with pytest.raises(KeyError, match="precision_macro"):
+        ff.evaluate(**rows, pred=[0, 1, 2, 1]).slices[0]["precision"]
+    cut = ff.evaluate(**rows, pred=[0, 1, 1, 1])
+    assert cut.slices[0]["lr_positive"].high == pytest.approx(cut["lr_positive"].high)
+
+
+def test_slices_can_be_pickled():
+    slices = ff.evaluate([0, 1, 0, 1], scores=[0.2, 0.3, 0.1, 0.8], by=list("aabb")).slices
+    copies = pickle.loads(pickle.dumps(slices))
+    assert [(own.by, own.metrics) for own in copies] == [(own.by, own.metrics) for own in slices]

@@ -74,6 +74,7 @@ def test_logits_give_the_decision_curve_of_their_probabilities():
         (generated("binary scores"), ["roc", 7], "Choose a label"),
         (generated("binary scores"), ["calibration", 7], "Choose a label"),
         (generated("multiclass scores"), ["roc"], "Choose a label for the curve: one of 0, 1"),
+        (generated("multiclass scores"), ["calibration", 0], "takes no label"),
         (generated("binary labels"), ["roc"], "A curve needs scores"),
         (generated("binary logits").but(logits=False), ["calibration"], "needs probabilities"),
         (generated("binary scores").but(metrics="f1"), ["calibration"], "needs ece among"),

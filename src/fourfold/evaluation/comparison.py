@@ -51,6 +51,7 @@ class Comparison(Result):
         self.models, self.settings = models, settings
         self.baseline, *self._others = models
         self._differences: dict[Measure, list[Difference]] = {}
+        self._measures = self._shared_measures()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Comparison, (self.models, self.settings)
@@ -108,8 +109,7 @@ class Comparison(Result):
             )
         return [(repr(own.model), _as_estimate(own)) for own in self._of(requirement.measure)]
 
-    @lazy
-    def _measures(self) -> list[Measure]:
+    def _shared_measures(self) -> list[Measure]:
         """Those that every model has. Counts and ECE are compared only when asked for."""
         first, *others = self.models.values()
         shared = [

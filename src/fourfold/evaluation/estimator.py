@@ -11,8 +11,8 @@ from fourfold.base.lazy import lazy
 from fourfold.base.phrases import phrase
 from fourfold.base.types import Array
 from fourfold.evaluation.estimate import NO_UNCERTAINTY, Estimate, Uncertainty
-from fourfold.formulas.catalogue import Measure, Metric
-from fourfold.formulas.plan import resolved
+from fourfold.formulas.catalogue import Measure, Metric, lookup
+from fourfold.formulas.plan import misfit, resolved, situation_of
 from fourfold.formulas.scorecard import Scorecard
 from fourfold.inference.bounds import Bounds
 from fourfold.inference.influence import Sample
@@ -66,6 +66,16 @@ class Estimator:
         from fourfold.inference.resampled import ResampledIntervals
 
         return ResampledIntervals(self.analytic, self.settings)
+
+    def measure(self, name: str) -> Measure:
+        """Refuses a name that means nothing for these rows."""
+        try:
+            measure = lookup(name)
+        except InputError as error:
+            raise MetricError(str(error)) from None
+        if reason := misfit(measure, situation_of(self.card.summary)):
+            raise MetricError(reason)
+        return measure
 
     def holds(self, measure: Measure) -> bool:
         return self.card.holds(resolved(measure, self.card.task).metric)

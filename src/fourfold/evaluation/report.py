@@ -19,7 +19,7 @@ from fourfold.evaluation.slices import Slice, Slices
 from fourfold.evaluation.views import Views
 from fourfold.formulas.catalogue import Measure, lookup
 from fourfold.formulas.curves import Curve, calibration_curve, curve, curve_name
-from fourfold.formulas.plan import Plan, misfit, plan_for, situation_of
+from fourfold.formulas.plan import Plan, plan_for, situation_of
 from fourfold.formulas.requirements import Requirement
 from fourfold.inputs.batch import Batch
 from fourfold.inputs.settings import Settings
@@ -161,9 +161,15 @@ class Report(Result):
         "calibration" is that of the top class.
         """
         name, summary = curve_name(name), self._summary
+        is_by_top_score = summary.has.top_probability and not summary.has.scores
+        of_top_class = name == "calibration" and (self.task == "multiclass" or is_by_top_score)
+        if of_top_class and label is not None:
+            raise InputError(
+                "Here calibration is that of the predicted class, so it takes no label. For one "
+                "class's curve, evaluate its own probability as a binary task."
+            )
         label = self.positive if label is None else label
         position = summary.classes.labels.index(label) if label in self.labels else -1
-        of_top_class = name == "calibration" and self.task == "multiclass" and label is None
         if position < 0 and not of_top_class:
             raise InputError(f"Choose a label for the curve: one of {listing(self.labels)}.")
         if name in ("calibration", "decision") and not summary.has.top_probability:
@@ -172,7 +178,7 @@ class Report(Result):
             if "ece" not in summary.sums:
                 raise InputError("The calibration curve needs ece among the metrics.")
             bins = summary.sums["ece"]
-            if self.task == "binary" and not position and summary.has.scores:
+            if self.task == "binary" and not (position or of_top_class):
                 bins = np.stack([bins[0], bins[0] - bins[1]])[:, ::-1, ::-1]  # p becomes 1 - p
             return calibration_curve(bins[:, position] if bins.ndim == 4 else bins)
         if summary.rankings is None:
@@ -239,13 +245,7 @@ class Report(Result):
         return plan_for(self.settings.metrics, situation_of(self._summary))
 
     def _measure(self, name: str) -> Measure:
-        try:
-            measure = lookup(name)
-        except InputError as error:
-            raise MetricError(str(error)) from None
-        if reason := misfit(measure, situation_of(self._summary)):
-            raise MetricError(reason)
-        return measure
+        return self._estimator.measure(name)
 
     def _estimate(self, measure: Measure) -> Estimate:
         estimate = self._estimates.get(measure)

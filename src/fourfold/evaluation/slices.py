@@ -1,7 +1,7 @@
 """The same metrics for each group of rows. Groups are an axis of the summaries, not a loop."""
 
 from collections.abc import Mapping
-from math import nan
+from math import inf, nan
 from typing import Any
 
 import numpy as np
@@ -44,16 +44,19 @@ class Slice:
         return {measure.name: self._estimate(measure) for measure in self._slices.measures}
 
     def __getitem__(self, name: str) -> Estimate:
-        return self._estimate(lookup(name))
+        return self._estimate(self._slices.estimator.measure(name))
 
     def __repr__(self) -> str:
         return f"Slice(by={self.by!r}, rows={self.rows})"
 
     def _estimate(self, measure: Measure) -> Estimate:
+        if not self._slices.estimator.holds(measure):
+            return self._slices.estimator.of(measure)  # which says why not
         entry = self._slices.entries(measure)[self._position]
         if entry["value"] is None:
             return Estimate(nan, reason=self._slices.reason(measure))
-        uncertainty = Uncertainty(entry["low"], entry["high"], entry["se"], entry["method"])
+        high = inf if entry["high"] is None and entry["method"] else entry["high"]
+        uncertainty = Uncertainty(entry["low"], high, entry["se"], entry["method"])
         return Estimate(entry["value"], uncertainty)
 
 
@@ -74,6 +77,9 @@ class Slices:
         )
         self.ranked_by = (*usual, *judging, *self.measures, None)[0]
         self._entries: dict[Measure, list[dict[str, Any]]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Slices, (self.estimator.rows, self.estimator.settings)
 
     @lazy
     def order(self) -> list[int]:
@@ -111,8 +117,6 @@ class Slices:
 
     def _new_entries(self, measure: Measure) -> list[dict[str, Any]]:
         estimator = self.estimator
-        if not estimator.holds(measure):
-            raise KeyError(f"{measure.name} was not worked out for slices: name it in metrics.")
         values = estimator.card.values(measure)
         columns: list[Any] = [[None] * len(values)] * 3
         method = NO_UNCERTAINTY.method
