@@ -44,8 +44,13 @@ class Metric:
     """For a mean over rows, each row's value."""
     influence: Callable[[Any, Any], Any] | None = None
     """For a ranking metric, its `Influence` at some `Steps`, from which its variance follows."""
+    optimism: Callable[[Any], Any] | None = None
+    """For a ranking metric that few positives flatter: by how much, times their number."""
     unseen_loss: float = 1
     """For a ranking metric or a mean: what one bad row that the sample missed might cost."""
+    lost_to_negative: Callable[[Any], Any] | None = None
+    """For a ranking metric that depends on the classes' weights: the share of it that a negative
+    above all positives would cost, given its weight as a multiple of all of theirs."""
     variance_name: str = "delta"
     reads: Literal["predictions", "scores", "probabilities", "top_probability"] = "predictions"
     min_classes: int = 2

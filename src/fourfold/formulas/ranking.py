@@ -47,6 +47,11 @@ def _precision_slopes(s: Steps, w: Whole) -> Influence:
     return Influence((precision - w.value) * per_positive, 0.0, 0.0, (lowered - share, lowered))
 
 
+def _own_part_in_precision(r: Ranking) -> Any:
+    """Each positive counts itself among the flagged rows, which raises the precision there."""
+    return r.over_positives(lambda s: s.fp / (s.tp + s.fp) / (s.tp + s.fp))[0]
+
+
 @metric(
     "ranking",
     aliases=("auc", "auroc"),
@@ -68,6 +73,8 @@ def roc_auc(r: Ranking) -> Any:
     undefined=NO_POSITIVE,
     chance=lambda shares: shares[..., 1],
     influence=_precision_slopes,
+    optimism=_own_part_in_precision,
+    lost_to_negative=lambda weight: weight * np.log1p(1 / weight),
 )
 def average_precision(r: Ranking) -> Any:
     """The mean, over positives, of the precision at their score: steps, not trapezoids."""

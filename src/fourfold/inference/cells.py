@@ -22,6 +22,8 @@ Function: TypeAlias = Callable[[Cells], Array]
 
 # A slope from an imaginary step involves no subtraction, so it is exact to rounding.
 _STEP = 1e-30
+# A longer one shows the curvature in its real part.
+_BEND = 0.1
 _SAME_TRUTH = [2, 3, 0, 1]  # tp with fn, and fp with tn
 
 
@@ -29,6 +31,7 @@ class Table:
     """Cells and their summed squared weights, with any leading axes."""
 
     def __init__(self, cells: Cells, squares: Cells, z: float) -> None:
+        self._is_weighted = squares is not cells
         self.mass, self.squares, self.z = (
             np.array(cells[:4], float),
             np.array(squares[:4], float),
@@ -42,6 +45,23 @@ class Table:
         unit = np.where(self.mass > 0, unit, unit[_SAME_TRUTH])
         return np.where(unit > 0, unit, self.squares.sum(axis=0) / self.mass.sum(axis=0))
 
+    @lazy
+    def heaviest(self) -> Array:
+        """What a row that the sample missed might weigh, in each cell."""
+        return self.unit
+
+    def pooled(self) -> "Table":
+        """The classes of the last axis as one table."""
+        pooled = Table(Cells(*self.mass).summed(), Cells(*self.squares).summed(), self.z)
+        pooled.__dict__["heaviest"] = self.unit.max(axis=-1)
+        return pooled
+
+    def centred(self, gradient: Array) -> Array:
+        """The gradient where each true class's weight is given, not drawn."""
+        weighted = gradient * self.mass
+        means = (weighted + weighted[_SAME_TRUTH]) / (self.mass + self.mass[_SAME_TRUTH])
+        return gradient - np.nan_to_num(means)
+
     def bounds(self, metric: Metric, design: Design = INDEPENDENT) -> Bounds:
         """Of each table by itself."""
         parts = share_parts(metric)
@@ -54,8 +74,16 @@ class Table:
         total = a + b
         share = a / total
         variance = (b * b * a_squares + a * a * b_squares) / total**2 / total**2
-        per_row = (share * b_unit + (1 - share) * a_unit) / total
-        low, high = wilson(share, self.z**2 * design.stretch * per_row)
+
+        def ends(a_noise: Any, b_noise: Any) -> tuple[Any, Any]:
+            return wilson(share, self.z**2 * (share * b_noise + (1 - share) * a_noise) / total)
+
+        if design is INDEPENDENT and not self._is_weighted:
+            low, high = ends(a_unit, b_unit)
+        else:
+            stretch = design.stretch
+            low = ends(stretch * a_unit, self._grown(misses, b, b_squares, stretch))[0]
+            high = ends(self._grown(hits, a, a_squares, stretch), stretch * b_unit)[1]
         se = np.sqrt(variance * design.variance)
         if is_count:
             low, high, se = low * total, high * total, se * total
@@ -93,6 +121,16 @@ class Table:
         slopes = function(self._stepped)[1:].imag / (_STEP * self.mass)
         return np.where(np.isfinite(slopes), slopes, 0)
 
+    def bias(self, function: Function) -> Array:
+        """What noise in the cells adds to a pooled value on average, its formula being curved."""
+        values = function(self._bent).real
+        parts = (values[0] - values[1:]) / _BEND**2 * (self.squares / self.mass / self.mass)
+        return np.where(np.isfinite(parts), parts, 0).sum(axis=(0, -1))
+
+    @lazy
+    def _bent(self) -> Cells:
+        return Cells(*self._variants(self.mass * (1 + _BEND * 1j)))
+
     @lazy
     def _stepped(self) -> Cells:
         return Cells(*self._variants(self.mass * (1 + _STEP * 1j)))
@@ -102,6 +140,17 @@ class Table:
             return self.mass[cells[0]], self.squares[cells[0]], self.unit[cells[0]]
         mass, squares = self.mass[cells].sum(axis=0), self.squares[cells].sum(axis=0)
         return mass, squares, np.where(mass > 0, squares / mass, self.unit[cells].max(axis=0))
+
+    def _grown(self, cells: list[int], mass: Any, squares: Any, stretch: Any) -> Any:
+        """The variance for each unit of some cells' mass, at the top of their score interval.
+
+        The mass that is added may fall in the cell of the heaviest rows, even if it is empty: where
+        negatives were downsampled, one false positive outweighs many misses.
+        """
+        seen, unit = stretch * squares, np.maximum(stretch, 1) * self.heaviest[cells].max(axis=0)
+        half = self.z**2 * unit / 2
+        added = half + np.sqrt(self.z**2 * seen + half * half)
+        return (seen + added * unit) / (mass + added)
 
     @lazy
     def _ends(self) -> Array:

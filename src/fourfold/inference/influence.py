@@ -4,6 +4,7 @@ A row's influence is how much a value changes with the row's weight. The varianc
 the squared, weighted influences of the independent units: rows, or whole clusters.
 """
 
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ class Sample:
     ) -> None:
         self.batch, self.groups, self.stratified = batch, groups, stratified
         self._traced: dict[int, tuple[Ranking, Array]] = {}
+        self._per_row: dict[Metric, Array] = {}
 
     def variance(self, influence: Array) -> Any:
         """For each group, if there are groups."""
@@ -39,9 +41,15 @@ class Sample:
     def variance_of(self, weighted: Array) -> Any:
         if self.batch.cluster is None:
             return self._by_group(weighted**2, self.groups and self.groups.codes)
-        unit, group = self._units
-        variance = self._by_group(np.bincount(unit, weighted, len(group)) ** 2, group)
-        return variance * self.clusters / np.maximum(self.clusters - 1, 1)
+        return self._squared_by_cluster(weighted) * unbiasing(self.clusters)
+
+    def squared_totals(self, gradient: Array) -> Array:
+        """For each class, the summed squares of the clusters' influences through its table."""
+        total, scale = (
+            np.einsum("a...,ab...,b...->...", own, self._cell_products, own)
+            for own in (gradient, abs(gradient))
+        )
+        return np.where(total > 1e-13 * scale, total, 0)
 
     def weighted(self, influence: Array) -> Array:
         weights = self.batch.weights
@@ -62,10 +70,21 @@ class Sample:
 
     def cluster_size(self, marked: Array) -> Any:
         """The factor by which the variance would grow if a cluster's marked rows were all alike."""
-        weights = marked * (1.0 if self.batch.weights is None else self.batch.weights)
-        unit, group = self._units
-        together = self._by_group(np.bincount(unit, weights, len(group)) ** 2, group)
-        return together / self._by_group(weights**2, self.groups and self.groups.codes)
+        weights, group = marked * self._weights, self.groups and self.groups.codes
+        return self._squared_by_cluster(weights) / self._by_group(weights**2, group)
+
+    def clusters_holding(self, marked: Array) -> Any:
+        """How many equal clusters would say as much about the marked rows (Kish's number)."""
+        weights, group = marked * self._weights, self.groups and self.groups.codes
+        return self._by_group(weights, group) ** 2 / self._squared_by_cluster(weights)
+
+    @lazy
+    def effective_clusters(self) -> Any:
+        return self.clusters_holding(np.ones(len(self.batch.truth)))
+
+    @lazy
+    def usual_cluster_size(self) -> Any:
+        return self.cluster_size(np.ones(len(self.batch.truth)))
 
     @lazy
     def class_mass(self) -> Array:
@@ -104,19 +123,52 @@ class Sample:
         if metric.summary == "ranking":
             return row_influence(metric, *self._ranking(position), value)
         assert metric.per_row is not None
-        values = metric.per_row(self._rows)
+        if metric not in self._per_row:
+            self._per_row[metric] = metric.per_row(self._rows)
+        values = self._per_row[metric]
         values = values[:, position] if values.ndim == 2 else values
         return (values - self.of_group(value)) / self.of_group(self._weight)
 
     def calibration_gaps(self, position: int | None) -> tuple[Array, Any]:
         """Outcome less promise for each row, and their variance if rows were independent."""
-        promised, happened = promise_and_outcome(self._rows)
-        gaps = happened - promised
-        gaps = gaps[:, position] if gaps.ndim == 2 else gaps
-        weights = np.ones(len(gaps)) if self.batch.weights is None else self.batch.weights
-        group = self.groups and self.groups.codes
+        gaps = self._gaps[:, position] if self._gaps.ndim == 2 else self._gaps
+        weights, group = self._weights, self.groups and self.groups.codes
         gaps = gaps - self.of_group(self._by_group(gaps * weights, group) / self._weight)
+        gaps /= self.of_group(self._weight)
         return gaps, self._by_group((gaps * weights) ** 2, group)
+
+    @lazy
+    def _gaps(self) -> Array:
+        promised, happened = promise_and_outcome(self._rows)
+        return happened - promised
+
+    @lazy
+    def _cell_products(self) -> Array:
+        """(cell, cell, ..., class): the products of a cluster's masses, summed over clusters.
+
+        They serve every metric. A cluster is visited only for the classes that it holds or is
+        taken for, so the time does not grow with clusters times classes.
+        """
+        unit, group = self._units
+        size, groups = len(self.batch.classes.labels), self.groups.count if self.groups else 1
+        rows, classes, cells = _all_but_true_negatives(self.batch.truth, self.pred)
+        keys, at = np.unique(unit[rows] * size + classes, return_inverse=True)
+        units, classes = np.divmod(keys, size)
+        flat = np.bincount(cells * len(keys) + at, self._weights[rows], 4 * len(keys))
+        mass = flat.astype(np.float64, copy=False).reshape(4, -1)
+        whole = np.bincount(unit, self._weights, len(group))
+        mass[_TN] = whole[units] - mass.sum(axis=0)
+        places = group[units] * size + classes
+
+        def added(values: Array) -> Array:
+            return np.bincount(places, values, groups * size).reshape(groups, size)
+
+        products = np.empty((4, 4, groups, size))
+        for one, other in combinations_with_replacement(range(4), 2):
+            products[one, other] = products[other, one] = added(mass[one] * mass[other])
+        unvisited = np.bincount(group, whole**2, groups)[:, None] - added(whole[units] ** 2)
+        products[_TN, _TN] += np.maximum(unvisited, 0)
+        return products if self.groups else products[:, :, 0]
 
     def _ranking(self, position: int) -> tuple[Ranking, Array]:
         binary = self.batch.classes.task == "binary"
@@ -142,10 +194,13 @@ class Sample:
         return Rows(self.batch._replace(pred=self.pred))
 
     @lazy
-    def _weight(self) -> Any:
+    def _weights(self) -> Array:
         weights = self.batch.weights
-        weights = np.ones(len(self.batch.truth)) if weights is None else weights
-        return self._by_group(weights, self.groups and self.groups.codes)
+        return np.ones(len(self.batch.truth)) if weights is None else weights
+
+    @lazy
+    def _weight(self) -> Any:
+        return self._by_group(self._weights, self.groups and self.groups.codes)
 
     @lazy
     def _units(self) -> tuple[Array, Array]:
@@ -159,12 +214,34 @@ class Sample:
         )
         return unit, keys // count
 
+    def _squared_by_cluster(self, values: Array) -> Any:
+        unit, group = self._units
+        return self._by_group(np.bincount(unit, values, len(group)) ** 2, group)
+
     def _by_group(self, values: Array, group: Array | None) -> Any:
         return (
             np.bincount(group, values, self.groups.count)
             if self.groups and group is not None
             else values.sum()
         )
+
+
+def unbiasing(units: Any) -> Any:
+    """Turns the squares around a sample's own mean into a variance."""
+    return units / np.maximum(units - 1, 1)
+
+
+def _all_but_true_negatives(truth: Array, pred: Array) -> tuple[Array, Array, Array]:
+    """Each row and class for which the row is in another cell, and that cell."""
+    if truth.ndim == 2:
+        rows, labels = (truth | pred).nonzero()
+        return rows, labels, _TN - truth[rows, labels] - 2 * pred[rows, labels].astype(np.intp)
+    wrong = (truth != pred).nonzero()[0]
+    return (
+        np.concatenate([np.arange(len(truth)), wrong]),
+        np.concatenate([truth, pred[wrong]]).astype(np.intp),
+        np.concatenate([np.where(truth == pred, _TP, _FN), np.full(len(wrong), _FP)]),
+    )
 
 
 def pair_influence(gradient: Array, group: Any, truth: Array, pred: Array) -> Array:

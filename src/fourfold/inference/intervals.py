@@ -14,11 +14,14 @@ from fourfold.formulas.plan import resolved
 from fourfold.formulas.scorecard import Scorecard, quietly
 from fourfold.inference.bounds import INDEPENDENT, Bounds, Design, summed_reach, z_for
 from fourfold.inference.cells import Table, one_class_moved, share_parts
-from fourfold.inference.influence import Sample, pair_variance
+from fourfold.inference.influence import Sample, pair_variance, unbiasing
 from fourfold.inference.means import calibration_bounds, mean_bounds
 from fourfold.inference.ranks import Spread, ranking_bounds, spread_of
 
 CONSERVATIVE = "-conservative"
+
+_NO_VARIANCE = 1e-24
+_TRUE_ROWS = [0, 2]  # tp and fn
 
 
 class Intervals:
@@ -78,6 +81,10 @@ class Intervals:
         weighted = self.sample.weighted(self._influence(measure))
         return weighted - weighted.mean() if metric.is_count else weighted
 
+    def scale(self, metric: Metric) -> float:
+        """What its rounding is relative to: a count is in the weights' unit."""
+        return float(self.card.cells.total.max()) if metric.is_count else 1
+
     def _influence(self, measure: Measure) -> Array:
         """How the measure changes with each row's weight."""
         card, sample = self.card, self.sample
@@ -123,31 +130,41 @@ class Intervals:
         else:
             design = self._design(parts.sum(axis=-1), pair_variance(gradient, self.card.counts))
         if measure.average == "micro" and not metric.is_count:
-            pooled = Table(self.card.cells.summed(), self.card.squared_cells.summed(), self.z)
-            return pooled.bounds(metric, design)
+            return table.pooled().bounds(metric, design)
         design = design._replace(stretch=np.expand_dims(design.stretch, -1))
-        return table.square_and_add(function, metric.bounds, design, pooled=True)
+        bounds = table.square_and_add(function, metric.bounds, design, pooled=True)
+        if not measure.average or self.card.task == "binary":
+            return bounds
+        # Averaging many classes shrinks their noise, but not the bias that they share.
+        bias = table.bias(function)
+        low, high = np.clip(
+            [bounds.low - np.maximum(bias, 0), bounds.high - np.minimum(bias, 0)], *metric.bounds
+        )
+        return bounds._replace(low=low, high=high)
 
     def _class_designs(self, metric: Metric, independent: Bounds) -> Design:
         sample, table = self.sample, self._table
         assert sample is not None
         gradient = table.gradient(metric.formula)
+        se = independent.se
         if metric.is_count:  # the number of rows is given, so a count varies as its share does
-            gradient = table.gradient(lambda c: metric.formula(c) / c.total) * table.mass.sum(
-                axis=0
-            )
+            gradient = table.gradient(lambda c: metric.formula(c) / c.total)
+            se = se / table.mass.sum(axis=0)
+        if sample.stratified:
+            gradient = table.centred(gradient)
+        if sample.batch.cluster is None:
+            return self._design(se**2, (gradient**2 * table.squares).sum(axis=0))
         parts = share_parts(metric)
-        designs = []
-        for at in range(gradient.shape[-1]):
-            counted = sample.is_of_class(at)
-            if parts:
-                marks = np.zeros_like(gradient[..., at])
-                marks[parts[0] + parts[1]] = 1
-                counted = sample.of_cells(marks, at)
-            variance = sample.variance(sample.of_cells(gradient[..., at], at))
-            designs.append(self._design(independent.se[..., at] ** 2, variance, counted=counted))
-        variances, stretches, suffixes = zip(*designs, strict=True)
-        return Design(np.stack(variances, -1), np.stack(stretches, -1), suffixes[0])
+        counted = np.zeros_like(gradient)
+        counted[parts[0] + parts[1] if parts else _TRUE_ROWS] = 1
+        together = sample.squared_totals(counted)
+        size = together / (counted * table.squares).sum(axis=0)
+        holding = (counted * table.mass).sum(axis=0) ** 2 / together
+        clusters = np.expand_dims(sample.clusters, -1)
+        variance = sample.squared_totals(gradient) * unbiasing(clusters)
+        # A class with no true row has only the clusters as a whole to go by.
+        size = np.where(size > 0, size, np.expand_dims(sample.usual_cluster_size, -1))
+        return self._clustered(se**2, variance, size, clusters, holding)
 
     def _of_class(self, metric: Metric, position: int | None) -> Bounds:
         """A ranking metric or a sum, for one class; without `position`, a sum over whole rows."""
@@ -202,9 +219,10 @@ class Intervals:
             down, up, se, method = down.sum(-1), up.sum(-1), se.sum(-1), each.method + CONSERVATIVE
         else:
             variance, independent = self.sample.variance(self._influence(measure)), (se**2).sum(-1)
-            stretch = np.where(independent > 1e-24, variance / independent, 1)
+            stretch = _as_stretch(_ratio(variance, independent))
             reaches = summed_reach(down**2, up**2, (self.z * se) ** 2)
             down, up = (own * np.sqrt(stretch) for own in reaches)
+            down = down + self._optimism(metric, shares)
             se, method = np.sqrt(variance), each.method
         return Bounds(
             np.maximum(value - down, metric.bounds[0]),
@@ -212,6 +230,14 @@ class Intervals:
             se,
             method,
         )
+
+    def _optimism(self, metric: Metric, shares: Array) -> Any:
+        """Unlike noise, a bias does not average out over classes."""
+        if metric.optimism is None:
+            return 0.0
+        rows = np.stack([self._spreads[metric, at].rows[0] for at in range(shares.shape[-1])], -1)
+        biases = self.card.for_each_ranking(metric.optimism) / rows
+        return np.where(shares > 0, shares * biases, 0).sum(axis=-1)
 
     def _shares(self, measure: Measure) -> Array:
         if measure.average == "micro":
@@ -234,19 +260,42 @@ class Intervals:
     def _design(
         self, independent: Any, variance: Any, suffix: str = "", counted: Array | None = None
     ) -> Design:
-        """`counted` marks the rows that the value rests on."""
-        varies = independent > 1e-24
-        ratio = np.where(varies, variance / independent, 1)
+        """`counted` marks the class that the value sets against the rest."""
         sample = self.sample
         if sample is None or sample.batch.cluster is None:
-            return Design(ratio, np.maximum(ratio, 1e-12), suffix)
+            ratio = _ratio(variance, independent)
+            return Design(ratio, _as_stretch(ratio), suffix)
+        if counted is None:
+            size, holding = sample.usual_cluster_size, sample.effective_clusters
+        else:
+            size = sample.cluster_size(counted)
+            holding = np.fmin(*map(sample.clusters_holding, (counted, ~counted)))
+        return self._clustered(independent, variance, size, sample.clusters, holding)
+
+    def _clustered(
+        self, independent: Any, variance: Any, size: Any, clusters: Any, holding: Any
+    ) -> Design:
+        """`holding` is how many equal clusters would hold the rows that the value rests on."""
         from scipy.special import stdtrit
 
+        ratio = _ratio(variance, independent)
+        # What clustering adds to the variance is seen only in the clusters that hold those rows.
+        seen = np.fmax(unbiasing(holding) / unbiasing(clusters), 1)
+        added = np.maximum(ratio - 1, 0) * seen
+        degrees = np.fmin(clusters - 1, np.maximum(holding - 1, 1) * (1 + 1 / added) ** 2)
         # Where no row differs from another, the rows cannot show how alike a cluster's are.
-        counted = np.ones(len(sample.batch.truth)) if counted is None else counted
-        stretch = np.where(varies, np.maximum(ratio, 1), sample.cluster_size(counted))
-        t = stdtrit(np.maximum(sample.clusters - 1, 0.5), (1 + self.confidence) / 2)
+        stretch = np.where(independent > _NO_VARIANCE, 1 + added, size)
+        t = stdtrit(np.maximum(degrees, 0.5), (1 + self.confidence) / 2)
         return Design(ratio, stretch * (t / self.z) ** 2, "-clustered")
+
+
+def _ratio(variance: Any, independent: Any) -> Any:
+    return np.where(independent > _NO_VARIANCE, variance / independent, 1)
+
+
+def _as_stretch(ratio: Any) -> Any:
+    """Parts that cancel exactly do so by the luck of a few rows, which proves no certainty."""
+    return np.where(ratio > 1e-9, ratio, 1)
 
 
 def _sum_bounds(metric: Metric, sums: Array, z: float, design: Design) -> Bounds:

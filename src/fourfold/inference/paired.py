@@ -1,7 +1,7 @@
 """Whether two models differ on the same rows: each difference's interval and p-value."""
 
 from collections.abc import Sequence
-from math import isnan, nan, sqrt
+from math import isnan, nan, pi, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Measure
 from fourfold.formulas.plan import resolved
-from fourfold.formulas.scorecard import Scorecard, quietly
+from fourfold.formulas.scorecard import ROUNDING, Scorecard, quietly
 from fourfold.inference.bootstrap import Resampler
 from fourfold.inference.influence import Sample
 from fourfold.inference.intervals import Intervals
@@ -18,7 +18,8 @@ from fourfold.inputs.settings import Settings
 from fourfold.summaries.ranking import class_mass
 
 DEFAULT_RESAMPLES = 2000
-# Past this many rows the delta method gives the same answer, in a thousandth of the time.
+# Past this many rows, or rows times score columns, the delta method gives the same answer in a
+# thousandth of the time.
 MOST_ROWS_RESAMPLED = 20_000
 # With fewer rows of a class than this, DeLong's normal reference rejects too often.
 FEWEST_FOR_NORMAL = 30
@@ -53,7 +54,7 @@ class PairedTests:
             return Paired(value)
         test = getattr(self, f"_{self._test_for(measure)}")
         paired: Paired = test(measure, model, value)
-        if paired.high - paired.low < 1e-12:
+        if paired.high - paired.low < ROUNDING * self.models[0].scale(measure.metric):
             paired = self._with_no_spread(measure, model, paired)
         reach = measure.metric.bounds[1] - measure.metric.bounds[0]
         low, high = max(min(paired.low, value), -reach), min(max(paired.high, value), reach)
@@ -68,7 +69,7 @@ class PairedTests:
             return "mcnemar"
         if measure.name == "roc_auc" and not batch.cluster:
             return "delong"
-        few_rows = len(batch.truth) <= MOST_ROWS_RESAMPLED and measure.name != "roc_auc"
+        few_rows = self._cells <= MOST_ROWS_RESAMPLED and measure.name != "roc_auc"
         return "bootstrap" if few_rows or self.settings.resamples or metric.is_binned else "delta"
 
     def _mcnemar(self, measure: Measure, model: int, value: float) -> Paired:
@@ -93,20 +94,32 @@ class PairedTests:
     def _delta(self, measure: Measure, model: int, value: float) -> Paired:
         se = sqrt(self.sample.variance_of(self._contributions(measure, model)))
         test = "delong-clustered" if measure.name == "roc_auc" else "paired-delta"
-        return self._by_standard_error(value, se / self._shrinkage, self._degrees, test)
+        degrees = self._degrees(measure)
+        return self._by_standard_error(value, se / _shrinkage(degrees), degrees, test)
 
     def _bootstrap(self, measure: Measure, model: int, value: float) -> Paired:
         """Percentiles, widened for a small class as Student's t widens a normal interval."""
         draws = self._draws[measure][:, model] - self._draws[measure][:, 0]
-        draws = draws[~np.isnan(draws)].round(12)
+        scale = self.models[0].scale(measure.metric)
+        draws = (draws[~np.isnan(draws)] / scale).round(12) * scale
         if len(draws) < 2:
             return Paired(value, -np.inf, np.inf, nan, 1, "paired-bootstrap")
-        tail = self._special.ndtr(self._special.stdtrit(self._degrees, self.tail) / self._shrinkage)
-        low, high = np.quantile(draws, [tail, 1 - tail])
-        beyond = min(np.count_nonzero(draws <= 0), np.count_nonzero(draws >= 0))
+        degrees = self._degrees(measure)
+        tail = self._special.ndtr(self._special.stdtrit(degrees, self.tail) / _shrinkage(degrees))
+        least, most = draws - self._bias(measure, model), draws + self._bias(measure, 0)
+        low, high = np.quantile(least, tail), np.quantile(most, 1 - tail)
+        beyond = min(np.count_nonzero(least <= 0), np.count_nonzero(most >= 0))
         z = self._special.ndtri((beyond + 1) / (len(draws) + 1))
-        p = min(1, 2 * self._special.stdtr(self._degrees, z * self._shrinkage))
+        p = min(1, 2 * self._special.stdtr(degrees, z * _shrinkage(degrees)))
         return Paired(value, low, high, draws.std(ddof=1), p, "paired-bootstrap")
+
+    def _bias(self, measure: Measure, model: int) -> float:
+        """The most that noise in the bins adds to calibration error. It differs between models."""
+        if not measure.metric.is_binned:
+            return 0
+        own = self.models[model]
+        bins = own.card.summary.sums[measure.metric.name].shape[-2]
+        return min(own.card.value(measure), float(own.of(measure).se) * sqrt(bins * 2 / pi))
 
     def _by_standard_error(self, value: float, se: float, degrees: float, test: str) -> Paired:
         reach = -self._special.stdtrit(degrees, self.tail) * se
@@ -118,13 +131,16 @@ class PairedTests:
 
         A share of the rows too small to have shown itself could still go either way.
         """
-        unseen = 1 - self.tail ** (1 / (self._degrees + 1))
+        units = self._degrees(measure) + 1
+        unseen = 1 - self.tail ** (1 / units)
         bounds = [self.models[at].of(measure) for at in (0, model)]
-        reach = min(unseen * measure.metric.unseen_loss, max(own.high - own.low for own in bounds))
+        scale = self.models[0].scale(measure.metric)
+        loss = measure.metric.unseen_loss * scale
+        reach = min(unseen * loss, max(own.high - own.low for own in bounds))
         p = (
             1
             if abs(paired.value) <= reach
-            else min(1, 2 * (1 - min(abs(paired.value), 0.5)) ** (self._degrees + 1))
+            else min(1, 2 * (1 - min(abs(paired.value) / scale, 0.5)) ** units)
         )
         return paired._replace(low=paired.value - reach, high=paired.value + reach, p=p)
 
@@ -137,10 +153,11 @@ class PairedTests:
     def _contributions(self, measure: Measure, model: int) -> Array:
         return self.models[model].contributions(measure) - self.models[0].contributions(measure)
 
-    def _effective_rows(self, positive: Array) -> Array:
+    def _effective_rows(self, classes: Array) -> Array:
+        size = 2 if classes.dtype == bool else len(self.sample.batch.classes.labels)
         weights = self.sample.batch.weights
         squares = None if weights is None else weights**2
-        return class_mass(positive, 2, weights) ** 2 / class_mass(positive, 2, squares)
+        return class_mass(classes, size, weights) ** 2 / class_mass(classes, size, squares)
 
     @lazy
     def _special(self) -> Any:
@@ -149,22 +166,41 @@ class PairedTests:
         return special
 
     @lazy
-    def _degrees(self) -> Any:
-        """One less than the independent units of the rarer class, or of the rows."""
-        sample, truth = self.sample, self.sample.batch.truth
-        sides = [truth, ~truth] if self.task == "binary" else [np.ones(len(truth), bool)]
-        units = [
-            self._effective_rows(side)[1]
-            / (sample.cluster_size(side) if sample.batch.cluster else 1)
-            for side in sides
-            if side.any()
-        ]
-        return max(min(units) - 1, 1)
+    def _cells(self) -> int:
+        batches = [own.sample.batch for own in self.models if own.sample]
+        return max((own.truth if own.scores is None else own.scores).size for own in batches)
 
-    @property
-    def _shrinkage(self) -> float:
-        """Variances taken from a sample's own rows are too small by this, squared."""
-        return sqrt(self._degrees / (self._degrees + 1))
+    def _degrees(self, measure: Measure) -> Any:
+        """One less than the independent units that the measure rests on."""
+        metric, average = resolved(measure, self.task)
+        joint = self.models[0].card.is_joint(metric)
+        if self.task == "binary" or not (average or joint or metric.summary == "sums"):
+            return max(self._rarer_side - 1, 1)
+        if average == "macro" or (joint and metric.summary == "ranking"):
+            return max(min(self._all_rows - 1, self._pooled_degrees), 1)
+        return max(self._all_rows - 1, 1)
+
+    @lazy
+    def _rarer_side(self) -> Any:
+        positive = self.sample.is_of_class(self.models[0].card.positive_position)
+        return min(self._units(side) for side in (positive, ~positive) if side.any())
+
+    @lazy
+    def _all_rows(self) -> Any:
+        return self._units(np.ones(len(self.sample.batch.truth), bool))
+
+    @lazy
+    def _pooled_degrees(self) -> Any:
+        """Satterthwaite's, for a mean over classes: the rarest make most of its variance."""
+        rows = self._effective_rows(self.sample.batch.truth)
+        rows = rows[:, 1] if rows.ndim == 2 else rows
+        rows = rows[rows > 0]
+        return (1 / rows).sum() ** 2 / (1 / rows**2 / np.maximum(rows - 1, 1)).sum()
+
+    def _units(self, marked: Array) -> Any:
+        if self.sample.batch.cluster:
+            return self.sample.clusters_holding(marked)
+        return self._effective_rows(marked)[1]
 
     @lazy
     def _draws(self) -> dict[Measure, Array]:
@@ -182,6 +218,11 @@ class PairedTests:
         metrics = [resolved(own, self.task).metric for own in measures]
         draws = resampler.draws([own.card.summary for own in self.models], metrics, read)
         return dict(zip(measures, draws, strict=True))
+
+
+def _shrinkage(degrees: float) -> float:
+    """Variances taken from a sample's own rows are too small by this, squared."""
+    return sqrt(degrees / (degrees + 1))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

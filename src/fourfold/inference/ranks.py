@@ -13,6 +13,8 @@ from fourfold.summaries.ranking import Ranking, Steps
 from fourfold.summaries.segments import Segments
 
 _ALL = slice(None)
+# At about 95%, an interval allows for one whole unseen negative.
+_USUAL_Z = 2
 
 
 class Spread(NamedTuple):
@@ -23,6 +25,7 @@ class Spread(NamedTuple):
     """Of the positives, then the negatives."""
     rows: Any
     """How many unweighted rows of each would say as much."""
+    mass: Any
 
     @property
     def unbiased(self) -> Any:
@@ -41,7 +44,7 @@ def spread_of(metric: Metric, ranking: Ranking, value: Any) -> Spread:
         mass, squared = (
             np.array([segments.totals(own) for own in pair]) for pair in (steps[:2], squares)
         )
-        return Spread(value, np.array(variances), mass**2 / squared)
+        return Spread(value, np.array(variances), mass**2 / squared, mass)
     spans, above = ranking.spans()
     whole = Whole(above[-1, 0], above[-1, 1], value)
     blocks = map_tasks(
@@ -53,7 +56,8 @@ def spread_of(metric: Metric, ranking: Ranking, value: Any) -> Spread:
     squares, first, second, passed = np.array(blocks[::-1]).transpose(2, 0, 1)
     lacking = passed.cumsum(axis=0) - passed
     variances = (second + 2 * lacking * first + lacking**2 * squares).sum(axis=0)
-    return Spread(value, np.maximum(variances, 0), above[-1] ** 2 / squares.sum(axis=0))
+    mass = above[-1]
+    return Spread(value, np.maximum(variances, 0), mass**2 / squares.sum(axis=0), mass)
 
 
 def row_influence(metric: Metric, ranking: Ranking, rows: Array, value: Any) -> Array:
@@ -69,6 +73,12 @@ def ranking_bounds(metric: Metric, spread: Spread, z: float, design: Design) -> 
     value = np.clip(spread.value, 0, 1)
     per_row = noise_per_row(value * (1 - value), spread.unbiased, spread.rows, metric.unseen_loss)
     low, high = wilson(value, z * z * design.stretch * np.nansum(per_row, axis=0))
+    if metric.lost_to_negative:
+        # The top of the ranking may hold no negative only because each stands for so many.
+        positive, negative = spread.mass / spread.rows
+        excess = (negative - positive) / spread.mass[0]
+        unseen = value * np.where(excess > 0, metric.lost_to_negative(excess), 0) * z / _USUAL_Z
+        low = np.maximum(value - np.hypot(value - low, unseen), 0)
     se = np.sqrt(spread.unbiased.sum(axis=0) * design.variance)
     return Bounds(low, high, se, metric.variance_name + design.suffix)
 

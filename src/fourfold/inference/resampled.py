@@ -9,7 +9,7 @@ from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Measure, Metric
 from fourfold.formulas.plan import plan_for, resolved, situation_of
-from fourfold.formulas.scorecard import Scorecard, quietly
+from fourfold.formulas.scorecard import ROUNDING, Scorecard, quietly
 from fourfold.inference.bootstrap import Resampler, can_be_resampled, drawn_counts
 from fourfold.inference.bounds import Bounds
 from fourfold.inference.intervals import Intervals
@@ -47,7 +47,7 @@ class ResampledIntervals:
             low, high = np.nanquantile(draws, [tail, 1 - tail], axis=0)
             se = np.nanstd(draws, axis=0, ddof=1)
         # Resampling 10 right of 10 never shows a mistake, so the analytic interval stands there.
-        varied = high - low > 1e-12
+        varied = high - low > ROUNDING * self.analytic.scale(self._measure_of(wanted).metric)
         if not np.any(varied):
             return analytic
         low, high, se = np.where(varied, [low, high, se], analytic[:3])

@@ -21,6 +21,7 @@ class Reweighter:
 
     def __init__(self, batch: Batch, summary: Summary, metrics: Sequence[Metric]) -> None:
         self.summary, self.batch = summary, batch._replace(pred=predictions(batch))
+        self._total = len(batch.truth) if batch.weights is None else batch.weights.sum()
         kinds = {metric.summary for metric in metrics}
         self._pairs = self._pair_adder() if "counts" in kinds else None
         self._sums = {own.name: self._sum_adder(own) for own in metrics if own.summary == "sums"}
@@ -38,7 +39,10 @@ class Reweighter:
         only_ranked = self._pairs is None and not self._sums and summary.classes.task == "binary"
         by_row = weights if only_ranked else np.ascontiguousarray(weights.T, np.float64)
         if self._pairs and summary.counts:
-            counts = summary.counts.as_groups(self._pairs(by_row))
+            # The number of rows is given, so a count varies only as its share does.
+            drawn = by_row.sum(axis=0)
+            scale = self._total / np.where(drawn > 0, drawn, np.inf)
+            counts = summary.counts.as_groups((self._pairs(by_row).T * scale).T)
         elif not only_ranked:
             mass = self._classes(by_row)
         rankings: Any = tuple(_Reweighted(column, weights) for column in self._columns) or None
@@ -119,8 +123,10 @@ class _Column:
 class _Reweighted:
     """Stands in for a `Ranking` with groups. It has a step for each positive row."""
 
+    squares = None
+
     def __init__(self, column: _Column, weights: Array) -> None:
-        self._column, self._weights, self.scores = column, weights, column.scores
+        self._column, self.weights, self.scores = column, weights, column.scores
 
     def over_positives(self, term: Callable[[Steps], Array]) -> tuple[Any, Any, Any]:
         steps, positives, negatives = self._steps
@@ -130,18 +136,18 @@ class _Reweighted:
         return self
 
     def flipped(self) -> "_Reweighted":
-        return _Reweighted(self._column.flipped, self._weights)
+        return _Reweighted(self._column.flipped, self.weights)
 
     def class_mass(self, size: int) -> Array:
-        return _Adder(self._column.truth, size)(self._weights.T.astype(np.float64))
+        return _Adder(self._column.truth, size)(self.weights.T.astype(np.float64))
 
     def balanced(self, support: Array) -> "_Reweighted":
         scale = np.where(support > 0, 1 / support, 0).take(self._column.truth, axis=1)
-        return _Reweighted(self._column, self._weights * scale)
+        return _Reweighted(self._column, self.weights * scale)
 
     @lazy
     def _steps(self) -> tuple[Steps, Array, Array]:
-        column, weights = self._column, self._weights
+        column, weights = self._column, self.weights
         positives = weights.take(column.positive_rows, axis=1)
         true, false = _running(positives), _running(weights.take(column.negative_rows, axis=1))
         fp = false.take(column.through, axis=1).astype(np.float64)

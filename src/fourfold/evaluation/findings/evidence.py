@@ -33,7 +33,7 @@ def cluster_size(estimator: Estimator) -> Any:
     sample = estimator.sample
     if sample is None or sample.batch.cluster is None:
         return 1.0
-    return sample.cluster_size(np.ones(len(sample.batch.truth)))
+    return sample.usual_cluster_size
 
 
 def percents(one: float, other: float) -> list[str]:

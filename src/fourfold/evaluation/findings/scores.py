@@ -9,6 +9,7 @@ from fourfold.evaluation.findings.evidence import cluster_size, effective_rows, 
 from fourfold.formulas import counts
 from fourfold.formulas.catalogue import lookup
 from fourfold.formulas.curves import cells_above
+from fourfold.formulas.scorecard import ROUNDING
 from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.scores import logit, sigmoid
 
@@ -18,6 +19,7 @@ SEARCHED_Z = 3.5
 MANY_ON_THRESHOLD = 0.02
 NOTABLE_ECE = 0.02
 
+_CHANCE = 0.5 - ROUNDING
 _TRIED = 1 / (1 + np.exp(-np.linspace(-12, 12, 97)))
 
 
@@ -27,7 +29,7 @@ def auc_below_chance(estimator: Estimator) -> str | None:
         return None
     if card.task == "binary":
         auc = card.value(lookup("roc_auc"))
-        if not auc < 0.5:
+        if not auc < _CHANCE:
             return None
         evidence = phrase(
             "ROC AUC is {auc:.3f}, below the 0.5 of a coin toss, which usually means a set-up "
@@ -38,8 +40,8 @@ def auc_below_chance(estimator: Estimator) -> str | None:
         doubt = phrase("With so few rows it could also be a model with no skill.")
         return joined([evidence, doubt]) if auc + 2 * _auc_noise(estimator)[1] > 0.5 else evidence
     aucs = card.per_class(lookup("roc_auc").metric)
-    below = aucs < 0.5
-    if below.any() and not card.value(lookup("roc_auc_macro")) < 0.5:
+    below = aucs < _CHANCE
+    if below.any() and not card.value(lookup("roc_auc_macro")) < _CHANCE:
         # Among many classes, one may fall below 0.5 by luck.
         below = aucs + np.sqrt(2 * np.log(20 * len(aucs))) * _auc_noise(estimator) < 0.5
     if not below.any():
@@ -96,7 +98,8 @@ def threshold_misplaced(estimator: Estimator) -> str | None:
     cells = cells_above(ranking, tried)
     mcc, mcc_now = np.nan_to_num(counts.mcc(cells)), np.nan_to_num(counts.mcc(now))
     units = card.squared_cells.positives / card.cells.positives
-    moved = abs(cells.tp - now.tp) * units[1] + abs(cells.fp - now.fp) * units[0]
+    # If nothing is gained, the classes move alike, so each one's mass has the other's noise.
+    moved = abs(cells.tp - now.tp) * units[0] + abs(cells.fp - now.fp) * units[1]
     gained = (cells.tp + cells.tn) - (now.tp + now.tn)
     better = (mcc > mcc_now + MCC_GAIN) & (
         gained > SEARCHED_Z * np.sqrt(moved * cluster_size(estimator))
