@@ -165,3 +165,14 @@ def test_rounding_does_not_put_constant_scores_below_chance(rng):
         weights = rng.lognormal(size=200)
         report = ff.evaluate(rng.random(200) < 0.5, scores=np.full(200, 0.3), weights=weights)
         assert "auc-below-chance" not in dict(report.findings)
+
+
+def test_a_slice_whose_positives_are_a_few_clusters_is_not_weak_by_chance(rng):
+    def findings():
+        truth, rows = (rng.random(400) < 0.1).repeat(10), np.arange(4000)
+        noise = 0.8 * rng.normal(size=400).repeat(10) + 0.6 * rng.normal(size=4000)
+        scores = 3 * noise + 9 * (truth - 0.5) - np.log(9)
+        groups = {"cluster": rows // 10, "by": rows // 200}
+        return dict(ff.evaluate(truth, scores=scores, logits=True, **groups).findings)
+
+    assert sum("weak-slice" in findings() for _ in range(100)) <= 3

@@ -78,6 +78,10 @@ class Sample:
         weights, group = marked * self._weights, self.groups and self.groups.codes
         return self._by_group(weights, group) ** 2 / self._squared_by_cluster(weights)
 
+    def clusters_holding_rarer(self, marked: Array) -> Any:
+        """The same for the marked rows or the rest, whichever fewer clusters hold."""
+        return np.fmin(self.clusters_holding(marked), self.clusters_holding(~marked))
+
     @lazy
     def effective_clusters(self) -> Any:
         return self.clusters_holding(np.ones(len(self.batch.truth)))

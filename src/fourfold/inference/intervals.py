@@ -269,7 +269,7 @@ class Intervals:
             size, holding = sample.usual_cluster_size, sample.effective_clusters
         else:
             size = sample.cluster_size(counted)
-            holding = np.fmin(*map(sample.clusters_holding, (counted, ~counted)))
+            holding = sample.clusters_holding_rarer(counted)
         return self._clustered(independent, variance, size, sample.clusters, holding)
 
     def _clustered(
