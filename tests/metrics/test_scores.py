@@ -155,7 +155,9 @@ def test_top_k_accuracy(draws, compare):
 def test_label_ranking(name, draws, compare):
     for draw in draws():
         width = draw.one_of(1, 2, 5, 300)
-        compare(name, draw.marks(width), draw.scores(width), sample_weight=draw.weights())
+        # With SciPy 1.18 on, scikit-learn ranks float32 scores in float32.
+        scores = np.asarray(draw.scores(width), np.float64)
+        compare(name, draw.marks(width), scores, sample_weight=draw.weights())
 
 
 @pytest.mark.parametrize("name", ["dcg_score", "ndcg_score"])

@@ -53,7 +53,7 @@ def _keep_blocks_on_the_heap() -> None:
 
     An array that is never touched costs nothing, and this nearly halves a first call's time.
     """
-    np.empty(1 << 24, np.uint8)
+    np.empty(31 << 20, np.uint8)
 
 
 _keep_blocks_on_the_heap()

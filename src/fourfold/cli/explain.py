@@ -1,28 +1,19 @@
 """`fourfold explain`"""
 
-from typing import Annotated, Literal
-
-import typer
+import click
 
 from fourfold.cli import options
 
-Subject = Annotated[
-    str | None,
-    typer.Argument(
-        metavar="[METRIC]",
-        help="A metric, such as recall or f1_macro, or a topic: confusion, threshold, averages or "
-        "mistakes.",
-        show_default=False,
-    ),
-]
 
+@click.command()
+@click.argument("subject", required=False, metavar="[METRIC]")
+@options.flags(options.choice("--format", ("text", "markdown"), "How to print it."), options.lang)
+def explain(subject: str | None, format: str, lang: str) -> None:
+    """Say what a metric means, or how to choose one.
 
-def explain(
-    subject: Subject = None,
-    format: Annotated[Literal["text", "markdown"], typer.Option(help="How to print it.")] = "text",
-    lang: options.Lang = "en",
-) -> None:
-    """Say what a metric means, or how to choose one."""
+    METRIC is one such as recall or f1_macro, or a topic: confusion, threshold, averages or
+    mistakes.
+    """
     from fourfold.render.formats import written
     from fourfold.render.guide import explained
 

@@ -4,9 +4,8 @@ import gc
 import os
 import signal
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from fourfold import __version__
 from fourfold.base.errors import InputError, Unmet, Unreachable
@@ -18,33 +17,13 @@ from fourfold.cli.output import fail, fall_short
 from fourfold.cli.report import report
 from fourfold.cli.threshold import threshold
 
-app = typer.Typer(
-    add_completion=False,
+
+@click.group(
+    commands=[report, threshold, compare, merge, explain, demo],
     context_settings={"help_option_names": ["-h", "--help"]},
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
 )
-app.command()(report)
-app.command()(threshold)
-app.command()(compare)
-app.command()(merge)
-app.command()(explain)
-app.command()(demo)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"fourfold {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _fourfold(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
+@click.version_option(__version__, message="fourfold %(version)s")
+def app() -> None:
     """How good is a classifier, really?
 
     Exit status: 0 done, 1 a requirement is not met, 2 bad input or usage.
@@ -54,11 +33,15 @@ def _fourfold(
 def run(arguments: list[str]) -> int:
     """Run a command, and give its exit status."""
     try:
-        app(arguments, prog_name="fourfold")
-    except KeyboardInterrupt:  # typer catches only one that comes while the command runs
+        with app.make_context("fourfold", list(arguments)) as context:
+            app.invoke(context)
+    except KeyboardInterrupt:
         return 130
-    except SystemExit as done:
-        return int(done.code or 0)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.ClickException as misuse:
+        misuse.show()
+        return misuse.exit_code
     except (Unmet, Unreachable) as error:
         return fall_short(error)
     except (InputError, OSError, MemoryError) as error:
@@ -72,9 +55,6 @@ def _tune_process() -> None:
     gc.set_threshold(200_000)
     # fourfold runs its own threads, and those of OpenBLAS would spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Once glibc has freed a block this large it reuses smaller ones, instead of asking the
-    # kernel for fresh pages for each block of a file.
-    bytes(31 << 20)
 
 
 def main() -> None:

@@ -1,33 +1,27 @@
 """`fourfold merge`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
 from fourfold.base.errors import InputError
 from fourfold.base.phrases import phrase
 from fourfold.cli import options
 from fourfold.cli.output import check_outputs, show
 
-States = Annotated[
-    list[Path],
-    typer.Argument(metavar="STATE...", help="Files from 'report --save' or Accumulator.save."),
-]
 
+@click.command()
+@click.argument("states", nargs=-1, required=True, type=Path, metavar="STATE...")
+@options.flags(options.require, options.showing, options.save)
+def merge(states: tuple[Path, ...], **flags: Any) -> None:
+    """Report on the rows of several saved states together.
 
-def merge(
-    states: States,
-    require: options.Require = None,
-    format: options.Format = "text",
-    html: options.Html = None,
-    lang: options.Lang = "en",
-    save: options.Save = None,
-) -> None:
-    """Report on the rows of several saved states together."""
+    A STATE is a file from 'report --save' or Accumulator.save.
+    """
     from fourfold.evaluation.accumulator import Accumulator
 
-    check_outputs([save, html], states)
+    check_outputs(flags, states)
     if len({state.resolve() for state in states}) < len(states):
         raise InputError("A state is given twice, so its rows would count twice.")
     merged = Accumulator.load(states[0])
@@ -38,13 +32,6 @@ def merge(
         except InputError as error:
             raise InputError(f"{state} does not fit with {states[0]}. {error}") from None
     result = merged.result()
-    if save:
-        merged.save(save)
-    show(
-        result,
-        format,
-        [phrase("Saved states merged: {count:,}.", count=len(states))],
-        require,
-        lang,
-        html,
-    )
+    if flags["save"]:
+        merged.save(flags["save"])
+    show(result, flags, [phrase("Saved states merged: {count:,}.", count=len(states))])

@@ -1,133 +1,45 @@
-"""Every flag, declared once. Commands take them by these names, which `reading` relies on."""
+"""Every flag, declared once. `reading` and `show` find them by these names."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, TypeAlias, get_args
 
-import typer
+import click
 
 from fourfold.files import request
 
-
-def _option(flag: str, metavar: str, help: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=help, show_default=False)
+Flag: TypeAlias = Callable[[Any], Any]
 
 
-Files = Annotated[
-    list[str] | None,
-    typer.Argument(
-        metavar="FILE...",
-        help="CSV, TSV, JSON, JSON Lines, Parquet, .xlsx, .xls, .ods or .npy, compressed or not. "
-        "'-' is standard input, and '*' makes a pattern.",
-        show_default=False,
-    ),
-]
-
-_SEVERAL = "Repeat it, or use a comma list or '*', for a column per class or label."
-Truth = Annotated[list[str] | None, _option("--truth", "COLUMN", f"The true labels. {_SEVERAL}")]
-Pred = Annotated[list[str] | None, _option("--pred", "COLUMN", f"Predicted labels. {_SEVERAL}")]
-Score = Annotated[
-    list[str] | None, _option("--score", "COLUMN", f"Probabilities, logits or scores. {_SEVERAL}")
-]
-TopScore = Annotated[
-    str | None,
-    _option(
-        "--top-score", "COLUMN", "The predicted class's probability, beside multiclass --pred."
-    ),
-]
-Weight = Annotated[str | None, _option("--weight", "COLUMN", "Sampling weights.")]
-TruthFile = Annotated[str | None, _option("--truth-file", "FILE", "The truth is in this file.")]
-On = Annotated[
-    str | None,
-    _option("--on", "COLUMN", "The id that pairs the files' rows, or 'row' for their position."),
-]
-Where = Annotated[
-    list[str] | None,
-    _option("--where", "C=V", "Keep only rows where COLUMN=VALUE or COLUMN!=VALUE. Repeatable."),
-]
-Missing = Annotated[
-    request.Missing,
-    typer.Option(help="On an empty cell: stop, drop the row, or count the prediction as wrong."),
-]
-LabelCase = Annotated[
-    request.LabelCase,
-    typer.Option(help="On labels like 'Cat' and 'cat': stop, merge them, or keep them apart."),
-]
-Encoding = Annotated[
-    str | None, _option("--encoding", "NAME", "If not UTF-8: utf-16, cp1252, cp1256 and others.")
-]
-Sheet = Annotated[str | None, _option("--sheet", "NAME", "The sheet of a spreadsheet.")]
-TruthSheet = Annotated[str | None, _option("--truth-sheet", "NAME", "The sheet of --truth-file.")]
-
-Task = Annotated[
-    Literal["binary", "multiclass", "multilabel"] | None,
-    typer.Option(help="Normally follows from the columns.", show_default=False),
-]
-Positive = Annotated[str | None, _option("--positive", "LABEL", "The positive class.")]
-Labels = Annotated[
-    list[str] | None,
-    _option("--labels", "A,B,...", "The classes, in the order of unnamed score columns."),
-]
-Ignore = Annotated[str | None, _option("--ignore", "LABEL", "Leave out rows with this truth.")]
-Threshold = Annotated[
-    list[str] | None,
-    _option(
-        "--threshold",
-        "T",
-        "A row is positive if its score is above T (default 0.5). Repeat NAME=T for one each.",
-    ),
-]
-LogitThreshold = Annotated[
-    list[str] | None,
-    _option("--logit-threshold", "Z", "The scores are logits, and this is the threshold on them."),
-]
-Logits = Annotated[bool, typer.Option("--logits", help="The scores are logits.")]
-Metrics = Annotated[list[str] | None, _option("--metrics", "A,B,...", "Only these metrics.")]
-MaxScores = Annotated[
-    int | None,
-    _option(
-        "--max-scores",
-        "N",
-        "Keep this many distinct scores exactly (default 20 million). Past it, ranking metrics "
-        "carry an error bound.",
-    ),
-]
-Cluster = Annotated[
-    str | None,
-    _option("--cluster", "COLUMN", "The unit, such as a patient, that has several rows."),
-]
-Prevalence = Annotated[
-    float | None,
-    _option("--prevalence", "P", "The real share of positives, if negatives were downsampled."),
-]
-Confidence = Annotated[
-    float | None, _option("--confidence", "LEVEL", "The level of the intervals (default 0.95).")
-]
-Resamples = Annotated[
-    int | None, _option("--resamples", "N", "Use the bootstrap, with this many resamples.")
-]
-By = Annotated[list[str] | None, _option("--by", "COLUMN", "Slice by this column. Repeatable.")]
-Counts = Annotated[
-    str | None,
-    _option("--counts", "tp=N,fp=N,fn=N,tn=N", "Report on a published table, in place of a file."),
-]
-Seed = Annotated[int | None, _option("--seed", "N", "Seeds any resampling (default 0).")]
-
-Require = Annotated[
-    list[str] | None,
-    _option(
-        "--require",
-        "EXPR",
-        "A condition such as 'recall>=0.9' or 'precision.low>0.8'; exit with 1 if it cannot be "
-        "met. Repeatable.",
-    ),
-]
-
-Format = Annotated[
-    Literal["text", "json", "markdown", "csv"], typer.Option(help="How to print the result.")
-]
+def flag(name: str, metavar: str, help: str, **details: Any) -> Flag:
+    return click.option(name, metavar=metavar, help=help, **details)
 
 
-def _known_language(code: str) -> str:
+def repeatable(name: str, metavar: str, help: str) -> Flag:
+    return flag(name, metavar, help, multiple=True)
+
+
+def choice(name: str, choices: tuple[str, ...], help: str) -> Flag:
+    """The first choice is the default."""
+    return click.option(name, type=click.Choice(choices), default=choices[0], help=help)
+
+
+def output_file(name: str, help: str) -> Flag:
+    return flag(name, "FILE", help, type=Path)
+
+
+def flags(*listed: Flag) -> Flag:
+    """Several flags as one, in the order of the help."""
+
+    def add(command: Any) -> Any:
+        for own in reversed(listed):
+            command = own(command)
+        return command
+
+    return add
+
+
+def _known_language(context: click.Context, option: click.Parameter, code: str) -> str:
     if code != "en":  # refused before a long read
         from fourfold.render.language import language
 
@@ -135,11 +47,87 @@ def _known_language(code: str) -> str:
     return code
 
 
-Lang = Annotated[
-    str,
-    typer.Option(
-        metavar="en|ar", callback=_known_language, help="The language: English or Arabic."
+FILES_HELP = (
+    "FILE may be CSV, TSV, JSON, JSON Lines, Parquet, .xlsx, .xls, .ods or .npy, compressed or "
+    "not. '-' is standard input, and '*' makes a pattern."
+)
+_SEVERAL = "Repeat it, or use a comma list or '*', for a column per class or label."
+
+truth = repeatable("--truth", "COLUMN", f"The true labels. {_SEVERAL}")
+pred = repeatable("--pred", "COLUMN", f"Predicted labels. {_SEVERAL}")
+score = repeatable("--score", "COLUMN", f"Probabilities, logits or scores. {_SEVERAL}")
+threshold = repeatable(
+    "--threshold",
+    "T",
+    "A row is positive if its score is above T (default 0.5). Repeat NAME=T for one each.",
+)
+metrics = repeatable("--metrics", "A,B,...", "Only these metrics.")
+resamples = flag("--resamples", "N", "Use the bootstrap, with this many resamples.", type=int)
+max_scores = flag(
+    "--max-scores",
+    "N",
+    "Keep this many distinct scores exactly (default 20 million). Past it, ranking metrics carry "
+    "an error bound.",
+    type=int,
+)
+require = repeatable(
+    "--require",
+    "EXPR",
+    "A condition such as 'recall>=0.9' or 'precision.low>0.8'; exit with 1 if it cannot be met. "
+    "Repeatable.",
+)
+save = output_file("--save", "Save the state, for 'fourfold merge'.")
+lang = flag(
+    "--lang", "en|ar", "The language: English or Arabic.", default="en", callback=_known_language
+)
+
+meaning = flags(
+    click.option(
+        "--task",
+        type=click.Choice(("binary", "multiclass", "multilabel")),
+        help="Normally follows from the columns.",
     ),
-]
-Html = Annotated[Path | None, _option("--html", "FILE", "Also write a page to send to someone.")]
-Save = Annotated[Path | None, _option("--save", "FILE", "Save the state, for 'fourfold merge'.")]
+    flag("--positive", "LABEL", "The positive class."),
+    repeatable("--labels", "A,B,...", "The classes, in the order of unnamed score columns."),
+    flag("--ignore", "LABEL", "Leave out rows with this truth."),
+    click.option("--logits", is_flag=True, help="The scores are logits."),
+    repeatable(
+        "--logit-threshold", "Z", "The scores are logits, and this is the threshold on them."
+    ),
+)
+sampling = flags(
+    flag("--weight", "COLUMN", "Sampling weights."),
+    flag("--cluster", "COLUMN", "The unit, such as a patient, that has several rows."),
+    flag(
+        "--prevalence",
+        "P",
+        "The real share of positives, if negatives were downsampled.",
+        type=float,
+    ),
+    flag("--confidence", "LEVEL", "The level of the intervals (default 0.95).", type=float),
+    flag("--seed", "N", "Seeds any resampling (default 0).", type=int),
+)
+files = flags(
+    click.argument("files", nargs=-1, metavar="FILE..."),
+    flag("--truth-file", "FILE", "The truth is in this file."),
+    flag("--on", "COLUMN", "The id that pairs the files' rows, or 'row' for their position."),
+    repeatable("--where", "C=V", "Keep only rows where COLUMN=VALUE or COLUMN!=VALUE. Repeatable."),
+    choice(
+        "--missing",
+        get_args(request.Missing),
+        "On an empty cell: stop (the default), drop the row, or count the prediction as wrong.",
+    ),
+    choice(
+        "--label-case",
+        get_args(request.LabelCase),
+        "On labels like 'Cat' and 'cat': stop (the default), merge them, or keep them apart.",
+    ),
+    flag("--encoding", "NAME", "If not UTF-8: utf-16, cp1252, cp1256 and others."),
+    flag("--sheet", "NAME", "The sheet of a spreadsheet."),
+    flag("--truth-sheet", "NAME", "The sheet of --truth-file."),
+)
+showing = flags(
+    choice("--format", ("text", "json", "markdown", "csv"), "How to print the result."),
+    output_file("--html", "Also write a page to send to someone."),
+    lang,
+)

@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +12,7 @@ NOT_MET = 1
 BAD_INPUT = 2
 
 
-def show(
-    result: Any,
-    format: str,
-    notes: Sequence[str] = (),
-    require: Sequence[str] | None = None,
-    lang: str = "en",
-    html: Path | None = None,
-) -> None:
+def show(result: Any, flags: Mapping[str, Any], notes: Sequence[str] = ()) -> None:
     """Only the text format has the notes on standard output; the others are for programs.
 
     If a requirement is not met, `Unmet` is raised once the result is printed.
@@ -27,9 +20,10 @@ def show(
     from fourfold.render.document import Paragraph
     from fourfold.render.formats import render, written
 
+    format, lang, require = flags["format"], flags["lang"], flags.get("require")
     gates = result.gates(require) if require else ()
     body = render(result, format, gates, lang)
-    if html:
+    if html := flags["html"]:
         from fourfold.render import page
 
         page.write_html(html, page.html(result, lang, gates, notes))
@@ -66,12 +60,13 @@ def fail(error: Exception, arguments: Sequence[str]) -> int:
     return BAD_INPUT
 
 
-def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> None:
+def check_outputs(flags: Mapping[str, Any], inputs: Sequence[Path]) -> None:
     """Refuse, before any long work, an output that is an input or cannot be written."""
-    given = [output.resolve() for output in outputs if output]
+    outputs = [flags[name] for name in ("output", "save", "html") if flags.get(name)]
+    given = [output.resolve() for output in outputs]
     if len(set(given)) < len(given):
         raise InputError(f"{given[0].name} is given for two outputs. Choose a name for each.")
-    for output in filter(None, outputs):
+    for output in outputs:
         if output.is_dir() or not output.resolve().parent.is_dir():
             raise InputError(f"{output} cannot be written: give a file in a folder that exists.")
         if output.exists() and any(own.exists() and output.samefile(own) for own in inputs):

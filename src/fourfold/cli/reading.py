@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from fourfold.base.errors import InputError
+from fourfold.cli.output import check_outputs
 from fourfold.cli.progress import progress_bar
 from fourfold.files.request import Request
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def reading(flags: Mapping[str, Any], **request: Any) -> Iterator["Reader"]:
-    """`flags` are a command's `locals()`; `request` sets further fields of `Request`.
+    """`flags` are a command's; `request` sets further fields of `Request`.
 
     A flag counts if it is named as a field of `Request` or as an option of `evaluate`.
     """
@@ -23,7 +24,7 @@ def reading(flags: Mapping[str, Any], **request: Any) -> Iterator["Reader"]:
     from fourfold.formulas.requirements import read_requirements
 
     read_requirements(flags.get("require"))  # a slip is reported before a long read
-    fields = {name: flags[name] for name in Request._fields if flags.get(name) is not None}
+    fields = _given(flags, Request._fields)
     if not fields.get("files"):
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("Give a file of predictions, or pipe one in. See --help.")
@@ -31,6 +32,7 @@ def reading(flags: Mapping[str, Any], **request: Any) -> Iterator["Reader"]:
     options = evaluation_options(flags)
     asked = Request(**fields | request)
     with progress_bar() as progress, open_reader(asked, options, progress) as reader:
+        check_outputs(flags, reader.paths)
         yield reader
 
 
@@ -39,7 +41,7 @@ def evaluation_options(flags: Mapping[str, Any]) -> dict[str, Any]:
     from fourfold.formulas.catalogue import lookup
     from fourfold.inputs.settings import Settings
 
-    options = {name: flags[name] for name in Settings._fields if flags.get(name) is not None}
+    options = _given(flags, Settings._fields)
     if len(options.get("labels", ())) == 1:
         options["labels"] = listed(options["labels"])  # repeating the flag allows a comma in one
     if "metrics" in options:
@@ -49,6 +51,10 @@ def evaluation_options(flags: Mapping[str, Any]) -> dict[str, Any]:
     for name in options.keys() & {"threshold", "logit_threshold"}:
         options[name] = _thresholds(options[name])
     return options
+
+
+def _given(flags: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    return {name: flags[name] for name in names if flags.get(name) not in (None, ())}
 
 
 def listed(repeats: Sequence[str]) -> list[str]:
