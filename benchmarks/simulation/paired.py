@@ -16,7 +16,7 @@ CELLS = [cell for cell in world.CELLS if cell.rows != 10_000]
 def rejections(cell, quick, runs=1000):
     random = np.random.default_rng([world.CELLS.index(cell), 2])
     rejected = []
-    for quality in np.repeat(QUALITIES, cell.runs(runs, quick)):
+    for quality in np.repeat(QUALITIES, runs // (10 if quick else 1)):
         rows = world.Rows(cell, random)
         shared, pred, scores = rows.noise(), {}, {}
         for name in ("old", "new"):

@@ -165,3 +165,25 @@ def test_changing_what_a_report_hands_out_changes_no_result(kind):
 def test_an_unknown_option_is_a_type_error():
     with pytest.raises(TypeError, match=r"no option 'treshold'\. Did you mean 'threshold'\?"):
         ff.evaluate([0, 1], scores=[0.1, 0.9], treshold=0.3)
+
+
+@pytest.mark.parametrize(
+    ("scale", "said"), [(1e80, "Scale the weights down"), (1e-80, "Scale them up")]
+)
+def test_weights_too_extreme_to_square_twice_are_refused(scale, said):
+    def streamed():
+        stream = ff.Accumulator()
+        stream.update_state([0, 1], [0, 1], weights=[scale, scale])
+        return stream.result()
+
+    for run in (streamed, lambda: ff.evaluate([0, 1], [0, 1], weights=[scale, scale])):
+        with pytest.raises(ff.InputError, match=said):
+            run()
+
+
+def test_very_many_classes_list_the_main_metrics_unless_others_are_named():
+    labels = np.arange(1001)
+    assert list(ff.evaluate(labels, labels).classes[7].metrics) == [
+        *("accuracy", "balanced_accuracy", "precision", "recall", "f1")
+    ]
+    assert list(ff.evaluate(labels, labels, metrics="mcc").classes[7].metrics) == ["mcc"]

@@ -165,6 +165,12 @@ def test_a_calibrated_models_ece_interval_reaches_zero(rng):
     assert 0.1 < off.low < 1 / 6 < off.high
 
 
+def test_many_rare_labels_do_not_average_away_the_bias_of_average_precision(rng):
+    truth = rng.random((200, 300)) < 0.05
+    macro = ff.evaluate(truth, scores=rng.random(truth.shape), metrics="ap_macro")["ap_macro"]
+    assert macro.low < 0.053 < 0.065 < macro.value  # with no skill, the truth is the base rate
+
+
 def test_no_confidence_means_no_interval():
     entry = ff.evaluate([0, 1], [0, 1], confidence=None).to_dict()["metrics"]["recall"]
     assert entry == {"value": 1, "low": None, "high": None, "se": None, "method": None}

@@ -8,6 +8,7 @@ from fourfold.formulas.plan import plan_for, situation_of
 from fourfold.inference.prevalence import at_prevalence
 from fourfold.inputs.arguments import Arguments, gather
 from fourfold.inputs.batch import Batch
+from fourfold.inputs.numbers import check_total_weight
 from fourfold.inputs.reading import Stream, read_batch
 from fourfold.inputs.settings import Options, Settings, read_settings
 from fourfold.inputs.tensors import device_rows
@@ -69,7 +70,10 @@ def report_on(
 ) -> Report:
     """`borrowed` arrays belong to the caller, who may change them before the report is read."""
     if isinstance(content, Summary):
+        check_total_weight(content.support().sum())
         return Report(content, settings)
+    if content.weights is not None:
+        check_total_weight(content.weights.sum())
     if settings.prevalence:
         content = at_prevalence(content, settings.prevalence)
     summary = summarize(content, plan_for(settings.metrics, situation_of(content)).needs)

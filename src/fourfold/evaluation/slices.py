@@ -11,7 +11,7 @@ from fourfold.base.lazy import lazy
 from fourfold.evaluation.estimate import NO_UNCERTAINTY, Estimate, Uncertainty, undefined_entry
 from fourfold.evaluation.estimator import Estimator, around
 from fourfold.formulas.catalogue import Measure, lookup
-from fourfold.formulas.plan import plan_for, situation_of
+from fourfold.formulas.plan import MAIN_METRICS, MANY_ROWS_OF_METRICS, plan_for, situation_of
 from fourfold.inputs.batch import Batch
 from fourfold.inputs.factorize import code_type
 from fourfold.inputs.groups import Groups, Key
@@ -22,12 +22,6 @@ from fourfold.summaries.summary import summarize
 MAX_SLICES = 100_000
 MAX_SLICE_CLASSES = 5_000_000
 
-# Past this many, a table of every metric for every slice costs more to build than to work out.
-MANY_SLICES = 1000
-_WITH_MANY_SLICES = {
-    *("accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc"),
-    *("f1_macro", "f1_micro", "roc_auc_macro"),
-}
 _RANKED_BY = ("balanced_accuracy", "f1_micro", "roc_auc", "roc_auc_macro")
 
 
@@ -65,8 +59,8 @@ class Slices:
         assert batch.by is not None
         groups, self.keys = grouping_of(batch.by, len(batch.classes.labels))
         plan = plan_for(settings.metrics, situation_of(batch))
-        if groups.count > MANY_SLICES and not settings.metrics:
-            few = tuple(own.name for own in plan.overall if own.name in _WITH_MANY_SLICES)
+        if groups.count > MANY_ROWS_OF_METRICS and not settings.metrics:
+            few = tuple(own.name for own in plan.overall if own.name in MAIN_METRICS)
             plan = plan_for(few, situation_of(batch))
         self.estimator = Estimator(summarize(batch, plan.needs, groups), settings, batch, groups)
         self.rows: list[int] = np.bincount(groups.codes).tolist()

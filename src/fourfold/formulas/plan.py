@@ -10,6 +10,13 @@ from fourfold.formulas.catalogue import AVERAGES, CATALOGUE, Measure, Metric, lo
 from fourfold.inputs.batch import Batch, Outputs
 from fourfold.summaries.summary import Needs, Summary
 
+# With more classes or slices than this, each lists only the main metrics unless others are named:
+# a table of them all would cost far more to build than to work out.
+MANY_ROWS_OF_METRICS = 1000
+MAIN_METRICS = frozenset(
+    ("accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc")
+) | {"f1_macro", "f1_micro", "roc_auc_macro"}
+
 
 class Situation(NamedTuple):
     """What decides which metrics apply."""
@@ -57,6 +64,8 @@ def plan_for(names: tuple[str, ...] | None, situation: Situation) -> Plan:
         if situation.task in metric.per_class
         and (situation.task != "binary" or metric.summary == "counts")
     ]
+    if names is None and situation.classes > MANY_ROWS_OF_METRICS:
+        per_class = [metric for metric in per_class if metric.name in MAIN_METRICS]
     return Plan(tuple(dict.fromkeys(overall)), tuple(dict.fromkeys(per_class)), needs)
 
 

@@ -110,7 +110,7 @@ class Scorecard:
     def per_class(self, metric: Metric) -> Array:
         if metric.name not in self._per_class:
             if metric.summary == "ranking":
-                values = self._for_each_ranking(metric.formula)
+                values = self.for_each_ranking(metric.formula)
             else:
                 sums = self.summary.sums
                 values = metric.formula(
@@ -209,7 +209,7 @@ class Scorecard:
             return Ranking.merged([self.ranking_of(own) for own in classes])
         return self.summary.sums[metric.name].sum(axis=self.support.ndim)
 
-    def _for_each_ranking(self, formula: Callable[[Ranking], Any]) -> Array:
+    def for_each_ranking(self, formula: Callable[[Ranking], Any]) -> Array:
         size = len(self.summary.classes.labels)
         cells = size * len(self.rankings[0].scores)
         return np.stack(

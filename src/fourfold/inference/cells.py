@@ -40,10 +40,11 @@ class Table:
 
     @lazy
     def unit(self) -> Array:
-        """The weight of a typical row in each cell; an empty cell borrows its true class's."""
-        unit = self.squares / self.mass
-        unit = np.where(self.mass > 0, unit, unit[_SAME_TRUTH])
-        return np.where(unit > 0, unit, self.squares.sum(axis=0) / self.mass.sum(axis=0))
+        """The weight of a typical row in each cell. Its true class's counts as one more row, so a
+        cell with one light row, or none, does not pass for a cell of light rows."""
+        usual = (self.squares + self.squares[_SAME_TRUTH]) / (self.mass + self.mass[_SAME_TRUTH])
+        usual = np.where(usual > 0, usual, self.squares.sum(axis=0) / self.mass.sum(axis=0))
+        return (self.squares + usual * usual) / (self.mass + usual)
 
     @lazy
     def heaviest(self) -> Array:

@@ -14,6 +14,8 @@ from fourfold.inputs.columns import Column
 from fourfold.inputs.factorize import unsigned
 from fourfold.inputs.labels import is_missing
 
+# Variances multiply four sums of weights, which must neither overflow nor vanish.
+MAX_WEIGHT, MIN_TOTAL_WEIGHT = 1e50, 1e-50
 RANGE_TOLERANCE = 1e-6
 # Wide enough for bfloat16, and for a few probabilities rounded to two decimals.
 SUM_TOLERANCE = 0.025
@@ -83,12 +85,23 @@ def read_weights(column: Column) -> tuple[Array, bool]:
     """The weights as float64, and whether any is 0."""
     weights = as_floats(column, "weights").astype(np.float64, copy=False)
     lowest = smallest(weights)
-    if not (lowest >= 0 and largest(weights) < np.inf):
-        row, _ = _first(lambda values: ~((values >= 0) & (values < np.inf)), weights)
+    if not (lowest >= 0 and largest(weights) <= MAX_WEIGHT):
+        row, _ = _first(lambda values: ~((values >= 0) & (values <= MAX_WEIGHT)), weights)
         weight = weights[row].item()
         found = "a missing or NaN weight" if weight != weight else f"the weight {weight!r}"
-        raise RowError("weights", row, found, "A weight must be a finite number, 0 or more.")
+        advice = "A weight must be a finite number, 0 or more."
+        if MAX_WEIGHT < weight < np.inf:
+            advice = f"The limit is {MAX_WEIGHT:g}. Scale the weights down, which changes no rate."
+        raise RowError("weights", row, found, advice)
     return weights, bool(lowest == 0)
+
+
+def check_total_weight(total: float) -> None:
+    if total < MIN_TOTAL_WEIGHT:
+        raise InputError(
+            f"The weights add up to {total:.3g}, and the least is {MIN_TOTAL_WEIGHT:g}. Scale them "
+            "up, which changes no rate."
+        )
 
 
 def read_top_score(column: Column) -> Array:
