@@ -1,6 +1,6 @@
 """Turns a summary's values and intervals into `Estimate`s."""
 
-from functools import partial
+from functools import lru_cache, partial
 from math import isnan, nan
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ from fourfold.base.phrases import phrase
 from fourfold.base.types import Array
 from fourfold.evaluation.estimate import NO_UNCERTAINTY, Estimate, Uncertainty
 from fourfold.formulas.catalogue import Measure, Metric, lookup
-from fourfold.formulas.plan import misfit, resolved, situation_of
+from fourfold.formulas.plan import Situation, misfit, resolved, situation_of
 from fourfold.formulas.scorecard import Scorecard
 from fourfold.inference.bounds import Bounds
 from fourfold.inference.influence import Sample
@@ -69,13 +69,7 @@ class Estimator:
 
     def measure(self, name: str) -> Measure:
         """Refuses a name that means nothing for these rows."""
-        try:
-            measure = lookup(name)
-        except InputError as error:
-            raise MetricError(str(error)) from None
-        if reason := misfit(measure, situation_of(self.card.summary)):
-            raise MetricError(reason)
-        return measure
+        return _fitting(name, situation_of(self.card.summary))
 
     def holds(self, measure: Measure) -> bool:
         return self.card.holds(resolved(measure, self.card.task).metric)
@@ -148,6 +142,17 @@ class Estimator:
                 nan, reason=phrase("the scores are not probabilities and no threshold is set")
             )
         return Estimate(nan, reason=phrase("the scores are not probabilities"))
+
+
+@lru_cache(maxsize=1024)
+def _fitting(name: str, situation: Situation) -> Measure:
+    try:
+        measure = lookup(name)
+    except InputError as error:
+        raise MetricError(str(error)) from None
+    if reason := misfit(measure, situation):
+        raise MetricError(reason)
+    return measure
 
 
 def around(values: Array, bounds: Bounds) -> list[Any]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.base.blocks import map_tasks
 from fourfold.base.errors import InputError, listing
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array, Label, Task
@@ -98,11 +97,11 @@ class Report(Result):
         return [(labels[truth[at]], labels[predicted[at]], counts.mass[at].item()) for at in worst]
 
     def __getitem__(self, name: str) -> Estimate:
-        return self._estimate(self._measure(name))
+        return self._estimate(self._estimator.measure(name))
 
     def __contains__(self, name: str) -> bool:
         try:
-            return self._estimator.holds(self._measure(name))
+            return self._estimator.holds(self._estimator.measure(name))
         except MetricError:
             return False
 
@@ -151,7 +150,7 @@ class Report(Result):
 
     def baseline(self, name: str) -> float:
         """What a model that knows nothing would score on these rows; NaN if that is unknown."""
-        measure = self._measure(name)
+        measure = self._estimator.measure(name)
         return self._card.chance(measure) if self._estimator.holds(measure) else nan
 
     def curve(self, name: str, label: Label | None = None) -> Curve:
@@ -190,12 +189,6 @@ class Report(Result):
         confusion, threshold = self.confusion, self.threshold
         if isinstance(threshold, dict):
             threshold = {str(label): own for label, own in threshold.items()}
-        # The ranking metrics' intervals are most of the work, so they share the cores.
-        entries = map_tasks(
-            Estimate.to_dict,
-            list(self.metrics.values())[::-1],
-            self._summary.entries() if self.task == "binary" and not self.settings.resamples else 0,
-        )
         return {
             "schema_version": SCHEMA_VERSION,
             "task": self.task,
@@ -204,7 +197,7 @@ class Report(Result):
             "positive": self.positive,
             "threshold": threshold,
             "confusion": None if confusion is None else confusion.tolist(),
-            "metrics": dict(zip(self.metrics, entries[::-1], strict=True)),
+            "metrics": _as_dicts(self.metrics),
             "classes": {
                 str(label): {"support": own.support, "metrics": _as_dicts(own.metrics)}
                 for label, own in self.classes.items()
@@ -237,15 +230,14 @@ class Report(Result):
         position = position_of(requirement, self.labels)
         if self.task not in metric.per_class:
             raise InputError(f"{metric.name} has no value for each class in a {self.task} task.")
-        self._measure(f"{metric.name}_macro")  # refuses a metric that these rows cannot give
+        self._estimator.measure(
+            f"{metric.name}_macro"
+        )  # refuses a metric that these rows cannot give
         return [("", self._estimator.per_class(metric)[position])]
 
     @lazy
     def _plan(self) -> Plan:
         return plan_for(self.settings.metrics, situation_of(self._summary))
-
-    def _measure(self, name: str) -> Measure:
-        return self._estimator.measure(name)
 
     def _estimate(self, measure: Measure) -> Estimate:
         estimate = self._estimates.get(measure)

@@ -200,7 +200,8 @@ class Scorecard:
     def _of_positive_class(self, metric: Metric) -> Any:
         if metric.summary == "counts":
             return self.counts.positive_cells()
-        return self.rankings[0] if metric.summary == "ranking" else self.summary.sums[metric.name]
+        rankings: Any = self.summary.rankings
+        return rankings[0] if metric.summary == "ranking" else self.summary.sums[metric.name]
 
     def pooled(self, metric: Metric) -> Any:
         """The ranking or sums of all classes as one."""

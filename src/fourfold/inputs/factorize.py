@@ -21,6 +21,12 @@ def unsigned(values: Array) -> Array:
     return values.view(_UNSIGNED[values.itemsize])
 
 
+def top_bits(values: Array) -> int:
+    """The largest of the values read as unsigned, in one pass."""
+    bits = values.view(_UNSIGNED[values.itemsize])
+    return bits.item(bits.argmax()) if bits.size <= 4096 else int(bits.max())
+
+
 def code_type(classes: int) -> type[np.unsignedinteger[Any]]:
     return np.uint8 if classes <= 1 << 8 else np.uint16 if classes <= 1 << 16 else np.uint32
 
@@ -40,7 +46,7 @@ def factorize(values: Array) -> tuple[Array, Sequence[Any]]:
 def codes_present(codes: Array, categories: int) -> Sequence[int]:
     sample = codes[:_SAMPLE_ROWS]
     if categories <= 2:
-        if 0 < np.count_nonzero(sample) < len(sample):
+        if sample.argmin() != sample.argmax():
             return 0, 1
         ones = np.count_nonzero(codes)
         return (0,) if not ones else (1,) if ones == len(codes) else (0, 1)
@@ -55,7 +61,7 @@ def _numbers(values: Array) -> tuple[Array, Sequence[Any]]:
 
     def narrow_integers(block: slice) -> int:
         part = codes[block] = values[block]
-        return largest(unsigned(part))
+        return top_bits(part)
 
     def narrow_floats(block: slice) -> int:
         with np.errstate(invalid="ignore"):

@@ -11,7 +11,7 @@ from fourfold.base.blocks import largest, map_blocks, smallest, width_of
 from fourfold.base.errors import InputError, RowError
 from fourfold.base.types import Array
 from fourfold.inputs.columns import Column
-from fourfold.inputs.factorize import unsigned
+from fourfold.inputs.factorize import top_bits
 from fourfold.inputs.labels import is_missing
 
 # Variances multiply four sums of weights, which must neither overflow nor vanish.
@@ -58,7 +58,7 @@ def check_scores(scores: Array) -> Range:
     def range_of(block: slice) -> Range:
         part = scores[block]
         # One pass settles the usual case: as unsigned bits, NaN and negatives lie above 1.
-        if largest(unsigned(part)) <= BITS_OF_ONE[part.itemsize]:
+        if top_bits(part) <= BITS_OF_ONE[part.itemsize]:
             return Range.UNIT
         top = largest(part)
         if top != top:

@@ -127,7 +127,8 @@ class Ranking(NamedTuple):
             terms = steps.positives * term(steps)
             return segments.totals(terms), *map(segments.totals, steps[:2])  # type: ignore[return-value]
         if len(self.scores) <= blocks.BLOCK_CELLS:
-            return self._block_sum(term, _ALL, 0.0, 0.0), *self._totals(_ALL)
+            positives, negatives = self._totals(_ALL)
+            return self._block_sum(term, _ALL, 0.0, 0.0), positives, negatives
         spans, above = self.spans()
         sums = blocks.map_tasks(
             lambda at: self._block_sum(term, spans[at], *above[at]),
@@ -169,12 +170,14 @@ class Ranking(NamedTuple):
     def plain_steps(self, span: slice, tp: float, fp: float) -> tuple[Steps, Array]:
         """Where `is_plain`: a step at each positive and at the foot, and the negatives between."""
         positive = self.classes[span]
-        ranks = np.append(positive[::-1], True).nonzero()[0]
+        ranks = np.append(len(positive) - 1 - positive.nonzero()[0][::-1], len(positive))
         true = np.arange(tp + 1, tp + len(ranks) + 1)
-        false = (ranks + (tp + fp + 1)) - true
+        false = np.empty(len(ranks) + 1)
+        false[0], false[1:] = fp, ranks
+        false[1:] -= true - (tp + fp + 1)
         positives = np.ones(len(ranks))
         positives[-1], true[-1] = 0, true[-1] - 1
-        return Steps(positives, 0.0, true, false), np.diff(false, prepend=fp)
+        return Steps(positives, 0.0, true, false[1:]), false[1:] - false[:-1]
 
     def squares_by_step(self, span: slice, starts: Array, steps: Steps) -> tuple[Array, Array]:
         """The summed squared weights of each step's positives and negatives."""
@@ -213,8 +216,8 @@ class Ranking(NamedTuple):
     def _totals(self, span: slice) -> tuple[Any, Any]:
         positive = self.classes[span]
         if self.weights is None:
-            positives = np.float64(np.count_nonzero(positive))
-            return positives, len(positive) - positives
+            positives = int(np.count_nonzero(positive))
+            return np.float64(positives), float(len(positive) - positives)
         weights = self.weights[span]
         on_positives = weights * positive
         return on_positives.sum(), (weights - on_positives).sum()
@@ -223,7 +226,7 @@ class Ranking(NamedTuple):
         """`tp` and `fp` lie above the span. With few ties, only the positives need steps."""
         scores = self.scores[span]
         is_tied = scores[1:] == scores[:-1]
-        ties = np.count_nonzero(is_tied)
+        ties = np.count_nonzero(is_tied) if len(is_tied) and is_tied[is_tied.argmax()] else 0
         if self.weights is None and 32 * ties <= len(scores):
             places = self.classes[span].nonzero()[0]
             terms = term(_steps_at(places, len(scores), tp, fp))
@@ -258,8 +261,9 @@ class Ranking(NamedTuple):
 
 def _steps_at(places: Array, entries: int, tp: float, fp: float) -> Steps:
     true_above = np.arange(tp + len(places), tp, -1.0)
-    false_above = (tp + fp + entries) - places
-    false_above -= true_above
+    false_above = places.astype(np.float64)
+    false_above += true_above
+    np.subtract(tp + fp + entries, false_above, false_above)
     return Steps(1.0, 0.0, true_above, false_above)
 
 

@@ -4,7 +4,8 @@ NumPy sorts plain integers with vector instructions, several times faster than `
 score becomes an integer in the same order, and its class or its row rides in the spare low bits.
 """
 
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -112,22 +113,19 @@ def _sort_with_classes(
     keys = np.empty(len(scores), integer[size])
     sorted_classes = np.empty(len(scores), classes.dtype)
     bits = keys if size == scores.itemsize else np.empty(len(scores), integer[scores.itemsize])
-    codes, sorted_codes, class_mask = (
-        unsigned(classes),
-        unsigned(sorted_classes),
-        (1 << class_bits) - 1,
-    )
+    sorted_codes = unsigned(sorted_classes)
+    shift, class_mask = _operands(class_bits, keys.dtype, sorted_codes.dtype)
 
     def pack(block: slice) -> None:
         part = keys[block]
-        np.left_shift(scale.to_integers(scores[block]), class_bits, part, dtype=part.dtype)
-        np.bitwise_or(part, codes[block], part, dtype=part.dtype, casting="unsafe")
+        np.left_shift(scale.to_integers(scores[block]), shift, part)
+        np.bitwise_or(part, classes[block], part, dtype=part.dtype, casting="unsafe")
 
     def unpack(block: slice) -> None:
         part, sorted_part = keys[block], sorted_codes[block]
         sorted_part[...] = part
         sorted_part &= class_mask
-        part >>= class_bits
+        part >>= shift
         if bits is not keys:
             bits[block] = part
         if scale.folded:
@@ -137,6 +135,12 @@ def _sort_with_classes(
     sort_in_place(keys)
     map_blocks(unpack, len(keys))
     return bits.view(scores.dtype), sorted_classes
+
+
+@cache
+def _operands(class_bits: int, key_type: Any, code_type: Any) -> tuple[Array, Array]:
+    """NumPy takes longer to convert a Python integer than to shift 1,000 keys by it."""
+    return np.array(class_bits, key_type), np.array((1 << class_bits) - 1, code_type)
 
 
 def _sort_with_rows(scores: Array, others: tuple[Array, ...], scale: _Scale) -> tuple[Array, ...]:

@@ -181,12 +181,13 @@ def _in_pairs(add: Callable[[T, T], T], parts: Sequence[T]) -> T:
 
 
 def _rankings(batch: Batch, size: int, groups: Grouping | None) -> tuple[Ranking, ...]:
+    if batch.classes.task == "binary" and batch.scores is not None and not groups:
+        return (Ranking.of(batch.scores, batch.truth, 2, batch.weights, batch.in_unit_range),)
+
     def rank(column: tuple[Array, Array]) -> Ranking:
         if groups:
             return Ranking.traced(*column, batch.weights, groups)[0]
         return Ranking.of(*column, size, batch.weights, batch.in_unit_range)
 
     columns = ranked_columns(batch)
-    if len(columns) == 1:
-        return (rank(columns[0]),)
     return tuple(map_tasks(rank, columns, len(columns) * len(batch.truth)))
