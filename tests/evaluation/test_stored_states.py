@@ -1,0 +1,48 @@
+"""States saved in format version 1 must open in every later release. Never write them again."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from cases import assert_same, values_of
+
+import fourfold as ff
+
+STATES = Path(__file__).parent / "states"
+
+# Plain arithmetic, so that the rows can never change with a library's random numbers.
+ROW = np.arange(60)
+SCORES = ((ROW[:, None] * [37, 11, 23] + [5, 17, 40]) % 97 + 1) / 99
+MARKS = (ROW[:, None] * [7, 13, 29] + [1, 2, 3]) % 10 / 10 < SCORES
+NAMES = np.array(["ant", "bee", "cow"])
+
+STREAMS = {
+    "binary": ({"threshold": 0.4}, {"truth": MARKS[:, 0], "scores": SCORES[:, 0]}),
+    "bounded": (
+        {"max_scores": 40, "logits": True},
+        {"truth": ROW % 3, "scores": SCORES, "weights": 1 + ROW % 4 / 2},
+    ),
+    "labels": ({}, {"truth": NAMES[ROW % 3], "pred": NAMES[SCORES.argmax(axis=1)]}),
+    "rows": (
+        {"threshold": {0: 0.3, 1: 0.5, 2: 0.6}},
+        {"truth": MARKS, "scores": SCORES, "by": NAMES[ROW % 2], "cluster": ROW // 3},
+    ),
+}
+
+
+def fed(name):
+    options, arguments = STREAMS[name]
+    accumulator = ff.Accumulator(**options)
+    accumulator.update_state(**arguments)
+    return accumulator
+
+
+@pytest.mark.parametrize("name", STREAMS)
+def test_version_1_opens_whole_and_merges_with_a_new_state(name):
+    stored, new = ff.Accumulator.load(STATES / f"{name}.v1.ff"), fed(name)
+    expected = new.result()
+    assert_same(stored.result().confusion.tolist(), expected.confusion.tolist())
+    assert_same(values_of(stored.result()), values_of(expected))
+    assert [own.by for own in stored.result().slices] == [own.by for own in expected.slices]
+    stored.merge_state([new])
+    assert stored.result().rows == 120
