@@ -145,8 +145,8 @@ REFUSED = [
     ),
     (
         case_of(["a", "b", "c"], scores=pd.DataFrame(np.eye(3), columns=["b", "a", "z"])),
-        "Only some of the score columns 'b', 'a', 'z' are named after the classes 'a', 'b', 'c'. "
-        "Give the classes in column order as labels (--labels).",
+        "The score columns 'b', 'a', 'z' are named after classes, but none after 'c'. Mend that "
+        "label if it is a slip, or give the classes in column order as labels (--labels).",
     ),
     (
         case_of(np.eye(3), scores=np.eye(3), logits=True),

@@ -136,9 +136,11 @@ def _labels_of_columns(
         if not numbers or all(name.isdecimal() for name in spare):
             labels = tuple(sorted({*labels, *(map(int, spare) if numbers else spare)}))
     elif names and any(label is not None for label in named):
+        matched = set(named)
         raise InputError(
-            f"Only some of the score columns {listing(names)} are named after the classes "
-            f"{listing(labels)}. Give the classes in column order as labels (--labels)."
+            f"The score columns {listing(names)} are named after classes, but none after "
+            f"{listing([label for label in labels if label not in matched])}. Mend that label if "
+            "it is a slip, or give the classes in column order as labels (--labels)."
         )
     if len(labels) == width:
         return labels
