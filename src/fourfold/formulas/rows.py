@@ -75,7 +75,7 @@ def promise_and_outcome(rows: Rows) -> tuple[Array, Array]:
         return rows.batch.top_score.astype(np.float64).clip(0, 1), rows.pred == rows.truth
     if not rows.multiclass:
         return rows.probabilities, rows.truth
-    top = rows.scores.argmax(axis=1)
+    top = rows.top_class
     return rows.picked(rows.probabilities, top), top == rows.truth
 
 

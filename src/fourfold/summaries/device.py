@@ -132,6 +132,10 @@ class DeviceRows(Rows):
         own = self.of_true_class(self.scores)[:, None]
         return (self.scores > own).sum(1).double(), (self.scores == own).sum(1).double()
 
+    @lazy
+    def top_class(self) -> Any:
+        return self.scores.argmax(1)
+
     def picked(self, matrix: Any, columns: Any) -> Any:
         return matrix.gather(1, columns[:, None])[:, 0]
 

@@ -15,13 +15,28 @@ from fourfold.inputs.thresholds import Thresholds
 HUGE_LOGIT = 1e300
 
 
+def is_narrow(matrix: Array) -> bool:
+    """NumPy starts a loop for each row, so many short rows go faster a column at a time."""
+    return matrix.shape[1] <= 16 and len(matrix) >= 512
+
+
+def top_columns(matrix: Array) -> Array:
+    """The column of each row's largest value, and the first of equals."""
+    if not is_narrow(matrix):
+        return matrix.argmax(axis=1)
+    columns, width = np.ascontiguousarray(matrix.T), matrix.shape[1]
+    is_top = (columns == columns.max(axis=0)).view(np.uint8)
+    is_top *= np.arange(width, 0, -1, dtype=np.uint8)[:, None]
+    return width - is_top.max(axis=0)
+
+
 def predictions(batch: Batch) -> Array | None:
     """The predictions as given, or as the scores imply. None if no threshold is known."""
     scores, threshold = batch.scores, batch.threshold
     if batch.pred is not None or scores is None:
         return batch.pred
     if batch.classes.task == "multiclass":
-        return map_rows(lambda part: part.argmax(axis=1), scores, np.empty_like(batch.truth))
+        return map_rows(top_columns, scores, np.empty_like(batch.truth))
     if threshold is None:
         return None
     cut = cuts_of(threshold, batch.logits, scores.dtype)
@@ -52,7 +67,7 @@ def sigmoid(logits: Array) -> Array:
 
 def softmax(logits: Array) -> Array:
     odds = _finite(logits)
-    odds -= odds[np.arange(len(odds)), odds.argmax(axis=1)][:, None]
+    odds -= odds[np.arange(len(odds)), top_columns(odds)][:, None]
     np.exp(odds, out=odds)
     odds /= np.einsum("ij->i", odds)[:, None]
     return odds
@@ -61,10 +76,10 @@ def softmax(logits: Array) -> Array:
 def log_odds(logits: Array) -> Array:
     """Each logit less the log-sum-exp of the others in its row, which never saturates."""
     z = _finite(logits)
-    rows, first = np.arange(len(z)), z.argmax(axis=1)
+    rows, first = np.arange(len(z)), top_columns(z)
     top = z[rows, first]
     z[rows, first] = -np.inf
-    second = z[rows, z.argmax(axis=1)]
+    second = z[rows, top_columns(z)]
     # Relative to the runner-up, the leader's rivals cannot all round to 0.
     rivals = np.exp(z - second[:, None])
     all_rivals = rivals.sum(axis=1)
@@ -73,7 +88,7 @@ def log_odds(logits: Array) -> Array:
     z -= top[:, None]
     z -= np.log1p(others)
     z[rows, first] = np.where(
-        top == second, z[rows, z.argmax(axis=1)], top - second - np.log(all_rivals)
+        top == second, z[rows, top_columns(z)], top - second - np.log(all_rivals)
     )
     return z
 

@@ -11,7 +11,7 @@ from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.inputs.batch import Batch
 from fourfold.summaries.counts import Grouping, add_by_code
-from fourfold.summaries.scores import sigmoid, softmax
+from fourfold.summaries.scores import is_narrow, sigmoid, softmax, top_columns
 
 
 class Rows:
@@ -52,11 +52,16 @@ class Rows:
         """How many classes outscore the true one, and how many equal it, itself included."""
         own = self.of_true_class(self.scores)[:, None]
         count = np.min_scalar_type(self.scores.shape[1])
+        scores = np.asfortranarray(self.scores) if is_narrow(self.scores) else self.scores
         above, level = (
             np.einsum("ij->i", marks.view(np.uint8), dtype=count).astype(np.float64)
-            for marks in (self.scores > own, self.scores == own)
+            for marks in (scores > own, scores == own)
         )
         return above, level
+
+    @lazy
+    def top_class(self) -> Array:
+        return top_columns(self.scores)
 
     def of_true_class(self, matrix: Array) -> Array:
         return self.picked(matrix, self.truth)
