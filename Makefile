@@ -3,7 +3,7 @@ PYTHON ?= python3
 BACKENDS = jax tensorflow torch
 EXTRA_TESTS = tests/keras_backends tests/extras
 
-.PHONY: demo test test-all test-extras lint bench coverage clean
+.PHONY: demo test test-all test-extras lint bench bench-keras coverage clean
 
 demo: .venv/.run
 	@.venv/bin/fourfold demo
@@ -29,6 +29,9 @@ lint: .venv/.test
 bench: .venv-bench/.ready
 	.venv-bench/bin/python -m compileall -q src
 	.venv-bench/bin/python -m benchmarks $(ARGS)
+
+bench-keras: .venv-all/.ready
+	.venv-all/bin/python -m benchmarks keras_step
 
 coverage: .venv/.test
 	.venv/bin/python -m benchmarks.simulation $(ARGS)
