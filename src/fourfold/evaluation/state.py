@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from copy import copy
 
-from fourfold.base.blocks import width_of
 from fourfold.base.errors import InputError
 from fourfold.base.types import Label
 from fourfold.evaluation.evaluate import options_needing_rows, wants_rows
@@ -41,7 +40,7 @@ class State:
             check_alike(earlier[0], part, self.settings, self.seen)
         if not isinstance(part, Batch) or not (option := options_needing_rows(part, self.settings)):
             return
-        if waiting_cells + sum(map(_cells, [*self.kept, part])) > self.max_scores:
+        if waiting_cells + sum(map(Batch.cells, [*self.kept, part])) > self.max_scores:
             raise InputError(
                 f"{option} needs the rows themselves, and they hold more than "
                 f"{self.max_scores:,} values. Raise max_scores (--max-scores) if memory allows."
@@ -74,7 +73,7 @@ class State:
         return self.parts[0].compacted() if compact else self.parts[0]
 
     def _keeps(self, batch: Batch) -> bool:
-        cells = sum(map(_cells, [*self.kept, batch]))
+        cells = sum(map(Batch.cells, [*self.kept, batch]))
         return cells <= self.max_scores and wants_rows(batch, self.settings)
 
     def _summarized(self, batch: Batch) -> Summary:
@@ -100,7 +99,3 @@ def _grouping(part: Batch | Summary) -> tuple[set[str], bool]:
     if isinstance(part, Summary):
         return set(), False
     return set(part.by or ()), part.cluster is not None
-
-
-def _cells(batch: Batch) -> int:
-    return len(batch.truth) * width_of(batch.truth if batch.scores is None else batch.scores)

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.base.blocks import map_tasks, width_of
+from fourfold.base.blocks import map_tasks
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Metric
 from fourfold.formulas.scorecard import Scorecard
+from fourfold.inference.prevalence import negative_factor
 from fourfold.inference.reweighting import Reweighter
 from fourfold.inputs.batch import ARRAYS, Batch
 from fourfold.summaries.counts import Counts
@@ -45,8 +46,7 @@ class Resampler:
         some resamples are the groups."""
         pairs = zip(self.batches, summaries, strict=True)
         models = [Reweighter(batch, summary, metrics) for batch, summary in pairs]
-        first = self.batches[0]
-        cells = len(first.truth) * width_of(first.truth if first.scores is None else first.scores)
+        cells = self.batches[0].cells()
         step = max(_WEIGHTS_AT_ONCE // cells, 1)
 
         def run(start: int) -> Sequence[Array]:
@@ -68,8 +68,8 @@ class Resampler:
         if self.prevalence:
             positives = weights[:, batch.truth].sum(axis=1, keepdims=True)
             negatives = weights[:, ~batch.truth].sum(axis=1, keepdims=True)
-            odds = positives / negatives * (1 - self.prevalence) / self.prevalence
-            weights = weights * np.where(batch.truth, 1, odds)
+            factor = negative_factor(positives, negatives, self.prevalence)
+            weights = weights * np.where(batch.truth, 1, factor)
         return weights
 
 

@@ -1,5 +1,7 @@
 """Undoes the downsampling of negatives."""
 
+from typing import Any
+
 import numpy as np
 
 from fourfold.base.errors import InputError
@@ -12,6 +14,11 @@ def at_prevalence(batch: Batch, prevalence: float) -> Batch:
     negatives, positives = class_mass(batch.truth, 2, batch.weights)
     if not (negatives and positives):
         raise InputError("prevalence needs rows of both classes.")
-    factors = np.array([positives / negatives * (1 - prevalence) / prevalence, 1])
+    factors = np.array([negative_factor(positives, negatives, prevalence), 1])
     weights = factors.take(batch.truth)
     return batch._replace(weights=weights if batch.weights is None else weights * batch.weights)
+
+
+def negative_factor(positives: Any, negatives: Any, prevalence: float) -> Any:
+    """What each negative's weight is multiplied by, given the weight of each class."""
+    return positives / negatives * (1 - prevalence) / prevalence

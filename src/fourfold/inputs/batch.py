@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.base.blocks import by_column
+from fourfold.base.blocks import by_column, width_of
 from fourfold.base.types import Array, Label
 from fourfold.inputs.classes import Classes
 from fourfold.inputs.factorize import code_type
@@ -55,6 +55,13 @@ class Batch(NamedTuple):
     top_score: Array | None = None
     cluster: Groups | None = None
     by: dict[str, Groups] | None = None
+
+    def width(self) -> int:
+        """The values in a row of the widest array."""
+        return width_of(self.truth if self.scores is None else self.scores)
+
+    def cells(self) -> int:
+        return len(self.truth) * self.width()
 
     def mapped(self, change: Callable[[Array], Array]) -> "Batch":
         """The same change to each array but the groups'."""

@@ -59,10 +59,6 @@ class Cells(NamedTuple):
         """The classes of the last axis as one table."""
         return self.mapped(lambda cell: cell.sum(-1))
 
-    def jointly(self) -> "Cells":
-        """The classes of the last axis, judged together."""
-        return self._replace(pool=lambda values: values.sum(-1))
-
     def mapped(self, change: Callable[[Any], Any]) -> "Cells":
         return Cells(change(self.tp), change(self.fp), change(self.fn), change(self.tn))
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fourfold.base.blocks import BLOCK_CELLS, map_blocks, width_of
+from fourfold.base.blocks import BLOCK_CELLS, map_blocks
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.inputs.batch import Batch
@@ -140,7 +140,7 @@ def sum_rows(batch: Batch, tallies: Mapping[str, Tally], groups: Grouping | None
         rows = Rows(batch.take(block), groups and groups._replace(codes=groups.codes[block]))
         return [tally(rows) for tally in tallies.values()]
 
-    width: float = min(width_of(batch.truth if batch.scores is None else batch.scores), 256)
+    width: float = min(batch.width(), 256)
     if groups:  # a block must outweigh the tables that it fills
         width = min(width, BLOCK_CELLS / (32 * groups.count))
     first, *rest = map_blocks(tally_block, len(batch.truth), width)
