@@ -168,7 +168,7 @@ class PairedTests:
     @lazy
     def _cells(self) -> int:
         batches = [own.sample.batch for own in self.models if own.sample]
-        return max((own.truth if own.scores is None else own.scores).size for own in batches)
+        return max(own.cells() for own in batches)
 
     def _degrees(self, measure: Measure) -> Any:
         """One less than the independent units that the measure rests on."""
