@@ -20,12 +20,15 @@ SECONDS_EACH = 1.0
 class Case:
     name: str
     contenders: Callable[[], dict[str, Callable[[], object]]]
-    """Makes the input, and gives a call for "fourfold" and for each peer."""
+    """Makes the input, and gives a call for each peer and for "fourfold", or "fourfold, HOW"."""
     target: float | None = 2
     against: str | None = None
     """The peer that the target refers to; by default the fastest."""
     tolerance: float = 1e-9
     seconds: float = SECONDS_EACH
+
+    def is_met_by(self, ratio):
+        return self.target is None or ratio >= self.target
 
 
 @dataclass(frozen=True)
@@ -97,26 +100,31 @@ def agree(one, other, tolerance):
 
 
 def run(case):
-    """Print one case. Returns whether the answers agree, and whether the target is met."""
+    """Print one case. Returns whether the answers agree, and the ratio for each of our calls."""
     results = {name: measure(call, case.seconds) for name, call in case.contenders().items()}
-    ours = results["fourfold"]
+    ours = [name for name in results if name.startswith("fourfold")]
+    expected = results[ours[0]].answer
     differ = [
         name
         for name, result in results.items()
         # These two work in float32.
-        if not agree(ours.answer, result.answer, 1e-5 if "torch" in name else case.tolerance)
+        if not agree(expected, result.answer, 1e-5 if "torch" in name else case.tolerance)
     ]
-    peers = [name for name in results if name != "fourfold" and not name.startswith("limit")]
+    peers = [name for name in results if not name.startswith(("fourfold", "limit"))]
     rival = case.against or min(peers, key=lambda name: results[name].seconds)
-    ratio = results[rival].seconds / ours.seconds
-    met = case.target is None or ratio >= case.target
-    goal = "" if case.target is None else f", target {case.target:g}x: {'met' if met else 'MISSED'}"
-    print(f"{case.name}: {ratio:.2f}x {rival}{goal}")
+    ratios = {
+        case.name + name.removeprefix("fourfold"): results[rival].seconds / results[name].seconds
+        for name in ours
+    }
+    for title, ratio in ratios.items():
+        verdict = "met" if case.is_met_by(ratio) else "MISSED"
+        goal = "" if case.target is None else f", target {case.target:g}x: {verdict}"
+        print(f"{title}: {ratio:.2f}x {rival}{goal}")
     for name, result in results.items():
         note = "  ANSWER DIFFERS" if name in differ else ""
         print(f"    {name:<24}{result.seconds * 1e3:>12.4f} ms{result.megabytes:>8.0f} MB{note}")
     sys.stdout.flush()
-    return not differ, met
+    return not differ, ratios
 
 
 def machine():
