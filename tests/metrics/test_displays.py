@@ -159,9 +159,9 @@ def test_names_stay_text_and_unreadable_values_are_left_out():
     [
         (lambda: metrics.RocCurveDisplay.from_estimator(LinearSVC(), X, Y), "not a fitted"),
         (lambda: metrics.RocCurveDisplay.from_predictions(WORDS, P), "Set pos_label"),
-        (lambda: metrics.RocCurveDisplay(fpr=[P, P], tpr=[P]).plot(), "2 curves"),
+        (lambda: metrics.RocCurveDisplay(fpr=[P, P], tpr=[P]).plot(), "curves: 2"),
         (lambda: metrics.PrecisionRecallDisplay(P, P).plot(plot_chance_level=True), "prevalence"),
-        (lambda: metrics.ConfusionMatrixDisplay(np.eye(2), display_labels="a").plot(), "1 names"),
+        (lambda: metrics.ConfusionMatrixDisplay(np.eye(2), display_labels="a").plot(), "2, not 1"),
     ],
 )
 def test_refusals(call, message):

@@ -46,7 +46,9 @@ class ConfusionMatrixDisplay:
         matrix = np.asarray(self.confusion_matrix)
         labels = range(len(matrix)) if self.display_labels is None else self.display_labels
         if len(labels) != len(matrix):
-            raise InputError(f"display_labels has {len(labels)} names for {len(matrix)} classes.")
+            raise InputError(
+                f"display_labels needs a name for each class: {len(matrix)}, not {len(labels)}."
+            )
         self.ax_, self.figure_ = displays.axes_and_figure(ax)
         style = {"cmap": cmap, **(im_kw or {})}
         self.im_ = displays.matrix(self.ax_, matrix, [*map(str, labels)], xticks_rotation, style)

@@ -7,7 +7,7 @@ from typing import Any
 from fourfold.base.phrases import MetricName, joined, phrase
 from fourfold.evaluation.comparison import Comparison, Difference
 from fourfold.formulas.catalogue import lookup
-from fourfold.render.document import Document, Heading, Note, Paragraph, Table, number
+from fourfold.render.document import Count, Document, Heading, Note, Paragraph, Table, number
 from fourfold.render.report import HEADLINE
 
 # Unless metrics are asked for by name, their mirror images and rarer kin are left to the JSON.
@@ -31,9 +31,9 @@ def comparison_document(comparison: Comparison) -> Document:
 
 def opening(comparison: Comparison) -> str:
     said = phrase(
-        "{count} models on the same {rows:,} rows. The baseline is {baseline}.",
+        "{count} models on the same {rows:,} {rows:row|rows}. The baseline is {baseline}.",
         count=len(comparison.models),
-        rows=comparison.models[comparison.baseline].rows,
+        rows=Count(comparison.models[comparison.baseline].rows),
         baseline=repr(comparison.baseline),
     )
     return joined([said, *_set_up(comparison)])

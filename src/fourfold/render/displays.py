@@ -49,7 +49,7 @@ class Curves(NamedTuple):
             raise InputError("Curves with names of their own need a list of curve_kwargs too.")
         columns = [own if isinstance(own, list) else [own] for own in (areas, names, styles or {})]
         if len(y) != len(x) or any(len(own) not in (1, len(x)) for own in columns):
-            raise InputError(f"There are {len(x)} curves, so each list needs {len(x)} entries.")
+            raise InputError(f"Each list needs as many entries as there are curves: {len(x)}.")
         areas, names, styles = (own * (len(x) // len(own)) for own in columns)
         return cls(list(zip(x, y, strict=True)), areas, names, styles, as_one)
 

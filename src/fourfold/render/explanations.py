@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fourfold.base.phrases import phrase
 from fourfold.formulas.catalogue import Average, Metric, lookup
+from fourfold.render.document import Count
 
 
 class Explanation(NamedTuple):
@@ -321,14 +322,17 @@ def _f_beta(beta: str) -> Explanation:
 
 
 def _ece(bins: str) -> Explanation:
-    title = phrase("Calibration error (ECE), {bins} bins", bins=bins)
+    title = phrase("Calibration error (ECE), {bins} {bins:bin|bins}", bins=Count(bins))
     return EXPLANATIONS["ece"]._replace(title=title)
 
 
 def _top_k(k: str) -> Explanation:
     return Explanation(
         phrase("Top-{k} accuracy", k=k),
-        phrase("The share of rows whose true class is among the {k} highest scores.", k=k),
+        phrase(
+            "The share of rows whose true class is among the {k} highest {k:score|scores}.",
+            k=Count(k),
+        ),
         phrase("rows with the truth in the top {k} / all rows", k=k),
         phrase("When a person picks from a short list of suggestions."),
         phrase("With few classes it is high for any model."),

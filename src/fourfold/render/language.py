@@ -1,7 +1,8 @@
 """Says phrases again in the reader's language, from the catalogues in `locale`."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from string import Formatter
@@ -16,6 +17,8 @@ from fourfold.render.terminal import Printable, clipped, printable
 CATALOGUES = Path(__file__).with_name("locale")
 
 _SEPARATORS = (phrase(", "), phrase("; "))
+_WORD = re.compile(r"(?:^|})[^{]*[A-Za-z]")
+"""Finds a letter outside a template's placeholders."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,9 @@ class Language:
 
     def _filled(self, text: Phrase, longest: int | None) -> str:
         template = self.templates.get(text.template)
+        if template is None and self.templates and _WORD.search(text.template):
+            # Not translated yet. In one piece, its clauses keep their order in any direction.
+            return isolated(replace(self, right_to_left=False, templates={})._filled(text, longest))
         if template is None:  # English, or phrases side by side
             template = text.template
             for mark in _SEPARATORS:

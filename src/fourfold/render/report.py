@@ -5,11 +5,13 @@ from math import isnan
 from typing import Any
 
 from fourfold.base.phrases import MetricName, joined, phrase
+from fourfold.base.types import Task
 from fourfold.evaluation.estimate import Estimate
 from fourfold.evaluation.report import Report
 from fourfold.evaluation.slices import Slice
 from fourfold.formulas.catalogue import lookup
 from fourfold.render.document import (
+    Count,
     Document,
     Heading,
     Note,
@@ -49,18 +51,9 @@ def report_records(report: Report) -> Iterator[dict[str, Any]]:
 
 
 def opening(report: Report) -> str:
-    rows, count = report.rows, len(report.labels)
-    if report.task == "binary":
-        said = [phrase("Binary task, {rows:,} rows.", rows=rows)]
-    elif report.task == "multiclass":
-        said = [
-            phrase("Multiclass task, {rows:,} rows, {count:,} classes.", rows=rows, count=count)
-        ]
-    else:
-        said = [phrase("Multilabel task, {rows:,} rows, {count:,} labels.", rows=rows, count=count)]
+    said = [_task(report.task, Count(report.rows), Count(len(report.labels)))]
     if report.positive is not None:
-        support = {label: own.support for label, own in report.classes.items()}
-        share = support[report.positive] / sum(support.values())
+        share = report.views.share(report.labels.index(report.positive))
         label = repr(report.positive)
         said.append(
             phrase("The positive class is {label} ({share:.3g}%).", label=label, share=100 * share)
@@ -72,8 +65,25 @@ def opening(report: Report) -> str:
     if report.settings.prevalence:
         said.append(phrase("Negatives are reweighted to that prevalence."))
     if report.clusters:
-        said.append(phrase("Intervals allow for {count:,} clusters.", count=report.clusters))
+        count = Count(report.clusters)
+        said.append(phrase("Intervals allow for {count:,} {count:cluster|clusters}.", count=count))
     return joined(said)
+
+
+def _task(task: Task, rows: Count, count: Count) -> str:
+    if task == "binary":
+        return phrase("Binary task, {rows:,} {rows:row|rows}.", rows=rows)
+    if task == "multiclass":
+        return phrase(
+            "Multiclass task, {rows:,} {rows:row|rows}, {count:,} {count:class|classes}.",
+            rows=rows,
+            count=count,
+        )
+    return phrase(
+        "Multilabel task, {rows:,} {rows:row|rows}, {count:,} {count:label|labels}.",
+        rows=rows,
+        count=count,
+    )
 
 
 def findings_section(report: Report) -> Document:
@@ -217,8 +227,9 @@ def slices_section(report: Report) -> Document:
     )
     section: Document = [Heading(heading), slices_table(report, slices[:MOST_TABLE_ROWS])]
     if len(slices) > MOST_TABLE_ROWS:
-        more = len(slices) - MOST_TABLE_ROWS
-        section.append(Paragraph(phrase("{more:,} more are in the JSON and CSV.", more=more)))
+        more = Count(len(slices) - MOST_TABLE_ROWS)
+        rest = phrase("{more:,} more {more:is|are} in the JSON and CSV.", more=more)
+        section.append(Paragraph(rest))
     return section
 
 
