@@ -187,3 +187,26 @@ def test_a_refusal_opens_no_figure(name, kind, options, message):
     with pytest.raises(ff.InputError, match=message):
         result(name).plot(kind, **options)
     assert pyplot.get_fignums() == before
+
+
+@pytest.mark.parametrize("lang", ["en", "ar"])
+@pytest.mark.parametrize("kind", ["roc", "det", "confusion", "classes"])
+@pytest.mark.parametrize("stem", ["", "a rather long name for the class "])
+def test_a_new_figure_has_room_for_every_name(stem, kind, lang):
+    truth, scores = class_rows(12)
+    names = np.array([f"{stem}{at}" for at in range(12)])
+    ax = ff.evaluate(names[truth], scores=scores, labels=names).plot(kind, lang=lang)
+    ax.figure.canvas.draw()
+    pyplot.close(ax.figure)
+    for side in (side for own in ax.figure.axes for side in (own.xaxis, own.yaxis)):
+        boxes = [own.get_window_extent() for own in side.get_ticklabels()]
+        label = side.label.get_window_extent()
+        assert not (side.get_label_text() and label.count_overlaps(boxes))
+        for box in (*boxes, *([label] if side.get_label_text() else [])):
+            assert ax.figure.bbox.count_contains(box.corners()) == 4
+
+
+def test_ticks_follow_the_limits_that_a_caller_sets(ax):
+    result("binary").plot("roc", ax).set_xlim(0, 0.1)
+    np.testing.assert_allclose(ax.get_xticks(), np.linspace(0, 0.1, len(ax.get_xticks())))
+    assert len(ax.get_xticks()) > 2

@@ -80,6 +80,10 @@ class Views:
     def values(self, metric: Metric) -> Array:
         return self._card.per_class(metric)
 
+    @property
+    def support(self) -> Array:
+        return self._card.support
+
     def share(self, position: int) -> float:
         mass = self._card.summary.support()
         if self._card.task == "multilabel":

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from fourfold.base.blocks import map_blocks
 from fourfold.base.errors import InputError, listing
 from fourfold.base.types import Array
 from fourfold.formulas import counts
@@ -91,24 +92,35 @@ def cells_at_thresholds(ranking: Ranking) -> tuple[Array, Cells]:
     return np.append(scores, scores.dtype.type(-np.inf)), Cells(tp, fp, tp[-1] - tp, fp[-1] - fp)
 
 
-def cells_above(ranking: Ranking, thresholds: Array, squared: bool = False) -> Cells:
+def cells_above(ranking: Ranking, thresholds: Array) -> Cells:
     """The cells at a few ascending thresholds, without a table of all."""
     with np.errstate(over="ignore"):
         places = ranking.scores.searchsorted(thresholds.astype(ranking.scores.dtype), "right")
     edges = np.unique(np.concatenate([[0], places[places < len(ranking.scores)]]))
-    if ranking.weights is None:
-        positives = _true_from(ranking.classes, edges)
-        negatives = np.diff(edges, append=len(ranking.scores)) - positives
-    else:
-        weights = ranking.squared_masses() if squared else ranking.weights
-        on_positives = weights * ranking.classes
-        positives, negatives = (
-            np.add.reduceat(own, edges) for own in (on_positives, weights - on_positives)
-        )
+    positives, negatives = masses_from(ranking, edges)
     at = edges.searchsorted(places)
     fn, tn = (np.append(0.0, own.cumsum())[at] for own in (positives, negatives))
     tp, fp = (np.append(own[::-1].cumsum()[::-1], 0.0)[at] for own in (positives, negatives))
     return Cells(tp, fp, fn, tn)
+
+
+def masses_from(ranking: Ranking, edges: Array) -> Array:
+    """The positives' and the negatives' mass from each edge to the next. The first edge is 0."""
+    classes, weights = ranking.classes, ranking.weights
+    if weights is None:
+        positives = _true_from(classes, edges)
+        return np.array([positives, np.diff(edges, append=len(classes)) - positives])
+
+    def pieces(block: slice) -> tuple[Array, Array]:
+        start, stop, _ = block.indices(len(classes))
+        first, last = edges.searchsorted([start + 1, stop])
+        starts = np.append(0, edges[first:last] - start)
+        positives = weights[block] * classes[block]
+        masses = [np.add.reduceat(own, starts) for own in (positives, weights[block] - positives)]
+        return np.arange(first - 1, last), np.array(masses)
+
+    spans, masses = map(np.hstack, zip(*map_blocks(pieces, len(classes)), strict=True))
+    return np.array([np.bincount(spans, own) for own in masses])
 
 
 def _true_from(marks: Array, edges: Array) -> Array:

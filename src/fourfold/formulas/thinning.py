@@ -1,18 +1,20 @@
 """A few thresholds or points that stand for all, so that drawing does not grow with the rows."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from math import ceil, isfinite, log10
 
 import numpy as np
 
 from fourfold.base.types import Array
-from fourfold.formulas.curves import cells_above, cells_at_thresholds
+from fourfold.formulas.curves import cells_above, cells_at_thresholds, masses_from
 from fourfold.summaries.counts import Cells
 from fourfold.summaries.ranking import Ranking
 
 POINTS = 1000
 """About one for each pixel along a curve."""
 _RARE = 1 / 16
+_RUN = 64
 
 
 def outline(ranking: Ranking) -> tuple[Array, Cells]:
@@ -69,11 +71,23 @@ def _where_mass_is(ranking: Ranking) -> list[Array]:
     """Places that even spacing would step over: those of a rare class, or of heavy rows."""
     positive = ranking.classes
     if ranking.weights is not None:
-        on_positives = ranking.weights * positive
-        running = (on_positives.cumsum(), (ranking.weights - on_positives).cumsum())
-        return [own.searchsorted(np.linspace(0, own[-1], POINTS // 2)) for own in running]
+        return list(_even_by_weight(ranking, ranking.weights))
     share = np.count_nonzero(positive) / len(positive)
     if _RARE < share < 1 - _RARE:
         return []
     places = (positive if share < 0.5 else ~positive).nonzero()[0]
     return [places[:: len(places) // POINTS + 1]]
+
+
+def _even_by_weight(ranking: Ranking, weights: Array) -> Iterator[Array]:
+    """For each class, the places that cut its weight into equal parts."""
+    starts = np.arange(0, len(weights), _RUN)
+    for is_positive, masses in zip((True, False), masses_from(ranking, starts), strict=True):
+        # A running sum over all entries is slow, so it goes only through the runs with a cut.
+        running = masses.cumsum()
+        cuts = np.linspace(0, running[-1], POINTS // 2)
+        runs = running.searchsorted(cuts)
+        entries = np.minimum(starts[runs, None] + np.arange(_RUN), len(weights) - 1)
+        own = weights[entries] * (ranking.classes[entries] == is_positive)
+        short = own.cumsum(axis=1) < (cuts - running[runs] + masses[runs])[:, None]
+        yield entries[np.arange(len(cuts)), short[:, :-1].sum(axis=1)]

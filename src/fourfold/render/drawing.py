@@ -10,6 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
+from matplotlib.ticker import AutoLocator
+from matplotlib.transforms import ScaledTranslation
 
 from fourfold.base.types import Array
 from fourfold.formulas.thinning import thinned
@@ -29,11 +31,20 @@ from fourfold.render.direction import LEFT_TO_RIGHT, RIGHT_TO_LEFT
 from fourfold.render.language import Language
 
 LONGEST_NAME = 24
-NAME_HEIGHT = 9
+NAME_HEIGHT, LETTER_WIDTH = 9, 6.5
 """In points."""
 MARGIN = 0.02
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 """Keeps "$x^2$" from being typeset."""
+_QUIET_LEGEND = {"fontsize": "small", "edgecolor": "none", "fancybox": False}
+
+
+class _TicksInView(AutoLocator):
+    """matplotlib would also build a tick beyond each end, and ticks are most of a plot's cost."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        ticks = np.asarray(super().tick_values(vmin, vmax))
+        return ticks[abs(ticks - (vmin / 2 + vmax / 2)) <= abs(vmax / 2 - vmin / 2) * (1 + 1e-9)]
 
 
 def new_axes(**figure: Any) -> Axes:
@@ -43,7 +54,8 @@ def new_axes(**figure: Any) -> Axes:
 
 
 def draw(chart: Chart, ax: Axes | None, reader: Language) -> Axes:
-    ax = _axes_for(chart) if ax is None else ax
+    is_new = ax is None
+    ax = new_axes(figsize=_size(chart)) if ax is None else ax
     match chart:
         case Lines():
             _lines(chart, ax, reader)
@@ -54,6 +66,8 @@ def draw(chart: Chart, ax: Axes | None, reader: Language) -> Axes:
     side: Any = "right" if reader.right_to_left else "left"
     title = said(chart.title, reader, 80)
     ax.set_title(title, loc=side, fontsize="medium", fontweight="bold", y=1, **AS_TYPED)
+    if is_new:
+        _lay_out(chart, ax)
     return ax
 
 
@@ -67,6 +81,8 @@ def draw_axes(ax: Axes, x: Axis, y: Axis, reader: Language) -> None:
     for side, axis, limit in ((ax.xaxis, x, ax.set_xlim), (ax.yaxis, y, ax.set_ylim)):
         if axis.ticks:
             side.set_ticks(*zip(*axis.ticks, strict=True))
+        elif type(side.get_major_locator()) is AutoLocator:
+            side.set_major_locator(_TicksInView())
         margin = MARGIN * (axis.high - axis.low)
         limit(axis.low - margin, axis.high + margin)
         side.set_label_text(said(axis.label, reader, 80), **AS_TYPED)
@@ -86,7 +102,9 @@ def draw_legend(ax: Axes, corner: str, reader: Language, **style: Any) -> None:
 
 
 def draw_cells(ax: Axes, values: Array, **style: Any) -> AxesImage:
-    return ax.imshow(values, **{"interpolation": "nearest", **style})
+    # Colouring the cells and then enlarging them gives the same pixels for less work.
+    usual = {"interpolation": "nearest", "interpolation_stage": "rgba"}
+    return ax.imshow(values, **{**usual, **style})
 
 
 def draw_cell_texts(image: AxesImage, texts: Sequence[Sequence[str]], **style: Any) -> Array:
@@ -127,19 +145,31 @@ def said(text: str, reader: Language, most: int) -> str:
     return (RIGHT_TO_LEFT if reader.right_to_left else LEFT_TO_RIGHT) + shown
 
 
-def _axes_for(chart: Chart) -> Axes:
+def _lay_out(chart: Chart, ax: Axes) -> None:
+    """Only names are measured, and once: a layout engine would take half of the plot's time."""
+    figure: Any = ax.figure
+    (width, height), em = figure.bbox.size, _em(ax) * figure.dpi / 72
+    below, beside = 2 * em, 4.5 * em
     if not isinstance(chart, Lines):
-        return new_axes(figsize=_size(chart), layout="constrained")
-    # With no names to make room for, fixed places save measuring every tick.
-    margins = {"left": 0.14, "right": 0.97, "bottom": 0.115, "top": 0.925}
-    ax = new_axes(figsize=(5.6, 4.6), gridspec_kw=margins)
-    ax.xaxis.set_label_coords(0.5, -0.08)
-    ax.yaxis.set_label_coords(-0.12, 0.5)
-    return ax
+        beside = em + max(
+            (own.get_window_extent().width for own in ax.get_yticklabels()), default=0
+        )
+    if isinstance(chart, Heatmap):
+        below = em + max(own.get_window_extent().height for own in ax.get_xticklabels())
+    figure.subplots_adjust(
+        left=min((beside + 1.8 * em) / width, 0.7),
+        right=1 - (5.5 if isinstance(chart, Heatmap) else 1.5) * em / width,
+        bottom=min((below + 1.8 * em) / height, 0.7),
+        top=1 - 2.4 * em / height,
+    )
+    ax.xaxis.set_label_coords(0.5, -below / ax.bbox.height)
+    ax.yaxis.set_label_coords(-beside / ax.bbox.width, 0.5)
 
 
-def _size(chart: Heatmap | Ranges) -> tuple[float, float]:
+def _size(chart: Chart) -> tuple[float, float]:
     match chart:
+        case Lines():
+            return 5.6, 4.6
         case Heatmap() if chart.texts is None:
             return 9.0, 8.0
         case Heatmap():
@@ -164,9 +194,9 @@ def _lines(chart: Lines, ax: Axes, reader: Language) -> None:
             ax.fill(line.x, line.y, color=colour, alpha=0.2, linewidth=0)
     if chart.marks:
         _marks(chart.marks, ax, reader)
-    draw_axes(ax, chart.x, chart.y, reader)
     _quieten(ax)
-    draw_legend(ax, chart.legend, reader, fontsize="small", edgecolor="none")
+    draw_axes(ax, chart.x, chart.y, reader)
+    draw_legend(ax, chart.legend, reader, **_QUIET_LEGEND)
 
 
 def _marks(marks: Marks, ax: Axes, reader: Language) -> None:
@@ -190,18 +220,24 @@ def _heatmap(chart: Heatmap, ax: Axes, reader: Language) -> None:
     size = "medium" if len(chart.rows) <= 10 else "small"
     if chart.texts:
         draw_cell_texts(image, chart.texts, fontsize=size)
-    crowded = len(chart.columns) * min(max(map(len, chart.columns)), LONGEST_NAME) > 48
+    ax.tick_params(length=0, bottom=False, left=False)
+    ax.grid(False)
+    letters = len(chart.columns) * min(max(map(len, chart.columns)), LONGEST_NAME)
+    crowded = letters * LETTER_WIDTH > length_of(ax.xaxis)
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     draw_names(ax.xaxis, chart.columns, reader, fontsize=size, **slant)
     draw_names(ax.yaxis, chart.rows, reader, fontsize=size)
     ax.set_xlabel(said(chart.column_label, reader, 80))
     ax.set_ylabel(said(chart.row_label, reader, 80))
-    ax.tick_params(length=0)
-    ax.grid(False)
     ax.spines[:].set_visible(False)
-    ticks = [0, 0.01, 0.05, 0.1, 0.25, 0.5, 1]
-    bar = ax.figure.colorbar(image, ax=ax, ticks=ticks, format="{x:.0%}", aspect=30)
+    ticks = [0, 0.05, 0.25, 0.5, 1]
+    bar = ax.figure.colorbar(
+        image, ax=ax, ticks=ticks, format="{x:.0%}", aspect=30, fraction=0.04, pad=0.04
+    )
     bar.set_label(said(chart.shade_label, reader, 80))
+    past_ticks = ScaledTranslation(4 * _em(ax) / 72, 0, ax.figure.dpi_scale_trans)
+    bar.long_axis.set_label_coords(1, 0.5, bar.ax.transAxes + past_ticks)
+    bar.ax.tick_params(length=0, right=False)
     bar.ax.spines[:].set_visible(False)
 
 
@@ -210,17 +246,22 @@ def _ranges(chart: Ranges, ax: Axes, reader: Language) -> None:
     ax.hlines(rows, chart.lows, np.minimum(chart.highs, chart.x.high), COLOURS[0], linewidth=2)
     ax.plot(chart.values, rows, "o", color=COLOURS[0])
     _marks(chart.reference, ax, reader)
+    _quieten(ax)
     draw_axes(ax, chart.x, Axis("", len(rows) - 0.5, -1.5), reader)
     names = [said(name, reader, 2 * LONGEST_NAME) for name in chart.names]
     ax.set_yticks(rows, names, **AS_TYPED)
-    _quieten(ax)
     # The empty row at the top is for the legend.
-    draw_legend(ax, "upper right", reader, fontsize="small", edgecolor="none", borderaxespad=0)
+    draw_legend(ax, "upper right", reader, borderaxespad=0, **_QUIET_LEGEND)
 
 
 def _quieten(ax: Axes) -> None:
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(GREY)
-    ax.tick_params(color=GREY)
+    ax.tick_params(length=0, bottom=False, left=False)  # the grid marks the places
     ax.grid(color=GREY, alpha=0.18, linewidth=0.8)
     ax.set_axisbelow(True)
+
+
+def _em(ax: Axes) -> float:
+    """In points."""
+    return float(ax.xaxis.label.get_fontsize())

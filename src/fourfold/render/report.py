@@ -94,9 +94,13 @@ def findings_section(report: Report) -> Document:
 
 
 def confusion_section(report: Report) -> Document:
+    if len(report.labels) > MOST_MATRIX_CLASSES:
+        return pairs_section(report, 10)
     labels, matrix = [str(label) for label in report.labels], report.confusion
+    if matrix is None or report.task == "multilabel":
+        return []
     heading = Heading(phrase("Confusion matrix"))
-    if report.task == "binary" and matrix is not None:
+    if report.task == "binary":
         names = [
             [phrase("true negatives"), phrase("false alarms (FP)")],
             [phrase("misses (FN)"), phrase("true positives")],
@@ -114,14 +118,9 @@ def confusion_section(report: Report) -> Document:
         ]
         header = ["", *(phrase("predicted {label}", label=label) for label in labels)]
         return [heading, Table(header, rows, "<<<")]
-    section: Document = []
-    if report.task == "multiclass" and matrix is not None and len(labels) <= MOST_MATRIX_CLASSES:
-        rows = [
-            [label, *map(amount, row)] for label, row in zip(labels, matrix.tolist(), strict=True)
-        ]
-        header = [phrase("truth \\ predicted"), *labels]
-        section += [heading, Table(header, rows, "<" + ">" * len(labels))]
-    return section + pairs_section(report, 5 if section else 10)
+    rows = [[label, *map(amount, row)] for label, row in zip(labels, matrix.tolist(), strict=True)]
+    header = [phrase("truth \\ predicted"), *labels]
+    return [heading, Table(header, rows, "<" + ">" * len(labels)), *pairs_section(report, 5)]
 
 
 def pairs_section(report: Report, most: int) -> Document:

@@ -1,6 +1,7 @@
 """The charts of a report, by kind."""
 
 from collections.abc import Callable
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -97,7 +98,7 @@ def _lines(report: Report, kind: str, label: Label | None = None) -> Lines:
 
 
 def _of_every_class(report: Report, kind: str) -> Lines:
-    labels = [label for label, own in report.classes.items() if own.support] or report.labels
+    labels = list(compress(report.labels, report.views.support)) or report.labels
     if len(labels) <= MOST_LINES:
         return CURVES[kind]([Source(str(label), report, label) for label in labels])
     by = {"calibration": "ece", "pr": "average_precision"}.get(kind, "roc_auc")
