@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import fourfold as ff
+from fourfold.formulas.catalogue import lookup
 
 Z = stats.norm.ppf(0.975)
 
@@ -223,3 +224,31 @@ def test_from_counts_is_the_report_of_such_rows():
 def test_from_counts_refuses_what_is_no_count(tp):
     with pytest.raises(ff.InputError, match="tp must be a whole number"):
         ff.from_counts(tp=tp, fp=1, fn=1, tn=1)
+
+
+@pytest.mark.parametrize("task", NAMES)
+@pytest.mark.parametrize("design", ["plain", "weights", "cluster", "by", "resamples"])
+def test_no_interval_leaves_the_values_that_are_possible(task, design, rng):
+    truth, scores = make(task, 6, rng)
+    options = {"weights": np.full(6, 1.0), "resamples": 20, "by": np.arange(6) % 2}
+    options["cluster"] = options["by"]
+    options = {key: own for key, own in options.items() if key == design}
+    for sign in (9, -9):
+        report = ff.evaluate(truth, scores=sign * scores, logits=True, task=task, **options)
+        for name, estimate in every_estimate(report):
+            lowest, highest = lookup(name).metric.bounds
+            if name.startswith("brier") and task != "multiclass":
+                highest = 1
+            if estimate.reason is None:
+                assert lowest <= estimate.low <= estimate.high <= highest, name
+
+
+def test_an_average_of_counts_cannot_pass_the_rows():
+    report = ff.evaluate([0, 1, 2], [0, 1, 2], metrics=["tp_micro", "tn_micro", "tn_macro"])
+    assert [own.high for own in report.metrics.values()] == [3, 6, 3]
+
+
+def test_two_brier_scores_differ_by_at_most_1():
+    scores = {"old": [0.9, 0.1, 0.5], "new": [0.0, 0.9, 0.4]}
+    found = ff.compare([0, 1, 1], scores=scores, cluster=[0, 0, 1], metrics="brier")
+    assert -1 <= found.differences[0].low < found.differences[0].high <= 1

@@ -15,8 +15,8 @@ from fourfold.formulas.catalogue import Measure, Metric, lookup
 from fourfold.formulas.plan import Situation, misfit, resolved, situation_of
 from fourfold.formulas.scorecard import Scorecard
 from fourfold.inference.bounds import Bounds
-from fourfold.inference.influence import Sample
 from fourfold.inference.intervals import Intervals
+from fourfold.inference.sample import Sample
 from fourfold.inputs.batch import Batch
 from fourfold.inputs.settings import Settings
 from fourfold.summaries.counts import Grouping

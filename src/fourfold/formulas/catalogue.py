@@ -24,6 +24,8 @@ class Metric:
     summary: Literal["counts", "ranking", "sums"]
     aliases: tuple[str, ...] = ()
     bounds: tuple[float, float] = (0, 1)
+    two_way_bounds: tuple[float, float] | None = None
+    """If narrower, its bounds with two classes, or for a label."""
     better: Literal["higher", "lower"] | None = "higher"
     undefined: str = ""
     """When the formula gives no value."""

@@ -57,6 +57,7 @@ def _brier_scale(classes: int) -> float:
 @mean_over_rows(
     aliases=("brier_score",),
     bounds=(0, 2),
+    two_way_bounds=(0, 1),
     overall={"multilabel": "brier_micro"},
     chance=lambda shares: (1 - (shares**2).sum(axis=-1)) * _brier_scale(shares.shape[-1]),
     **_ONE_FOR_EACH_LABEL,

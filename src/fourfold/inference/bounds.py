@@ -19,6 +19,10 @@ class Bounds(NamedTuple):
             self.low[..., position], self.high[..., position], self.se[..., position], self.method
         )
 
+    def within(self, lowest: Any, highest: Any) -> "Bounds":
+        low, high, se, method = self
+        return Bounds(np.maximum(low, lowest), np.minimum(high, highest), se, method)
+
 
 class Design(NamedTuple):
     """How the rows' dependence changes an interval made for independent rows."""
@@ -78,6 +82,6 @@ def summed_reach(down: Any, up: Any, even: Any) -> tuple[Any, Any]:
     of k parts is less lopsided than they are, by the square root of k.
     """
     widths = down + up
-    parts = np.nan_to_num(widths.sum(axis=-1) ** 2 / (widths**2).sum(axis=-1), nan=1)
+    root = np.fmax(widths.sum(axis=-1) / np.sqrt((widths**2).sum(axis=-1)), 1)
     down, up, even = (np.sqrt(own.sum(axis=-1)) for own in (down, up, even))
-    return even + (down - even) / np.sqrt(parts), even + (up - even) / np.sqrt(parts)
+    return even + (down - even) / root, even + (up - even) / root

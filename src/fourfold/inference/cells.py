@@ -7,7 +7,7 @@ with small ones it stays lopsided as it should, and an empty cell still counts.
 """
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,11 +19,14 @@ from fourfold.inference.bounds import INDEPENDENT, Bounds, Design, poisson, summ
 from fourfold.summaries.counts import Cells
 
 Function: TypeAlias = Callable[[Cells], Array]
+Part: TypeAlias = tuple[int, ...]
+"""Some of the four cells."""
 
 # A slope from an imaginary step involves no subtraction, so it is exact to rounding.
 _STEP = 1e-30
 # A longer one shows the curvature in its real part.
 _BEND = 0.1
+_EACH_CELL = np.arange(4)
 _SAME_TRUTH = [2, 3, 0, 1]  # tp with fn, and fp with tn
 
 
@@ -31,12 +34,9 @@ class Table:
     """Cells and their summed squared weights, with any leading axes."""
 
     def __init__(self, cells: Cells, squares: Cells, z: float) -> None:
-        self._is_weighted = squares is not cells
-        self.mass, self.squares, self.z = (
-            np.array(cells[:4], float),
-            np.array(squares[:4], float),
-            z,
-        )
+        self.mass, self.z = np.array(cells[:4], float), z
+        self.squares = self.mass if squares is cells else np.array(squares[:4], float)
+        self._sums: dict[Part, tuple[Any, Any, Any]] = {}
 
     @lazy
     def unit(self) -> Array:
@@ -51,6 +51,7 @@ class Table:
         """What a row that the sample missed might weigh, in each cell."""
         return self.unit
 
+    @lazy
     def pooled(self) -> "Table":
         """The classes of the last axis as one table."""
         pooled = Table(Cells(*self.mass).summed(), Cells(*self.squares).summed(), self.z)
@@ -65,57 +66,40 @@ class Table:
 
     def bounds(self, metric: Metric, design: Design = INDEPENDENT) -> Bounds:
         """Of each table by itself."""
-        parts = share_parts(metric)
-        if parts is None:
-            return self.square_and_add(metric.formula, metric.bounds, design)
-        return self.wilson(*parts, metric.is_count, design)
-
-    def wilson(self, hits: list[int], misses: list[int], is_count: bool, design: Design) -> Bounds:
-        (a, a_squares, a_unit), (b, b_squares, b_unit) = self._added(hits), self._added(misses)
-        total = a + b
-        share = a / total
-        variance = (b * b * a_squares + a * a * b_squares) / total**2 / total**2
-
-        def ends(a_noise: Any, b_noise: Any) -> tuple[Any, Any]:
-            return wilson(share, self.z**2 * (share * b_noise + (1 - share) * a_noise) / total)
-
-        if design is INDEPENDENT and not self._is_weighted:
-            low, high = ends(a_unit, b_unit)
+        if parts := share_parts(metric):
+            (a, a_squares, _), (b, b_squares, _) = map(self._added, parts)
+            variance = (b * b * a_squares + a * a * b_squares) / (total_squared := (a + b) ** 2)
+            variance = variance if metric.is_count else variance / total_squared
         else:
-            stretch = design.stretch
-            low = ends(stretch * a_unit, self._grown(misses, b, b_squares, stretch))[0]
-            high = ends(self._grown(hits, a, a_squares, stretch), stretch * b_unit)[1]
-        se = np.sqrt(variance * design.variance)
-        if is_count:
-            low, high, se = low * total, high * total, se * total
-        return Bounds(low, high, se, "wilson" + design.suffix)
+            variance = self.variance(self.gradient(metric.formula))
+        se, method = np.sqrt(variance * design.variance), "wilson" if parts else "delta"
+        return Bounds(*self.ends(metric, design), se, method + design.suffix)
 
-    def square_and_add(
-        self, function: Function, limits: tuple[float, float], design: Design, pooled: bool = False
-    ) -> Bounds:
-        """`pooled` says that the last axis lists classes which all enter one value."""
-        ends = (
-            self._ends if design.stretch is INDEPENDENT.stretch else self._ends_for(design.stretch)
-        )
-        values = function(Cells(*ends))
+    def ends(self, metric: Metric, design: Design = INDEPENDENT) -> tuple[Any, Any]:
+        if parts := share_parts(metric):
+            return self._wilson(*parts, metric.is_count, design)
+        values = metric.formula(self._at_ends(design.stretch))
         value, changes = values[0], values[1:] - values[0]
-        if is_ratio := limits[1] == np.inf and limits[0] == 0 and not pooled:
+        if is_ratio := metric.bounds == (0, np.inf):
             changes = np.where(value > 0, np.log(values[1:] / value), changes)
-        changes = np.where(np.isnan(changes), 0, changes).reshape(2, 4, *value.shape)
-        down = np.square(np.minimum(changes.min(axis=0), 0)).sum(axis=0)
-        up = np.square(np.maximum(changes.max(axis=0), 0)).sum(axis=0)
-        variance = (self.gradient(function) ** 2 * self.squares).sum(axis=0)
-        if pooled:
-            down, up = summed_reach(down, up, self.z**2 * design.stretch * variance)
-            value, variance = value[..., 0], variance.sum(axis=-1)
-        else:
-            down, up = np.sqrt(down), np.sqrt(up)
+        down, up = np.sqrt(_squared_reaches(changes))
         low, high = value - down, value + up
         if is_ratio:
-            low = np.where(value > 0, value / np.exp(down), low)
-            high = np.where(value > 0, value * np.exp(up), high)
-        low, high = np.maximum(low, limits[0]), np.minimum(high, limits[1])
-        return Bounds(low, high, np.sqrt(variance * design.variance), "delta" + design.suffix)
+            low, high = np.where(value > 0, [value / np.exp(down), value * np.exp(up)], [low, high])
+        return np.maximum(low, metric.bounds[0]), np.minimum(high, metric.bounds[1])
+
+    def pooled_bounds(self, function: Function, variances: Array, design: Design) -> Bounds:
+        """Of one value that all classes of the last axis enter; each adds one of `variances`."""
+        stretch = design.stretch[..., None]
+        values = function(self._at_ends(stretch))
+        reaches = _squared_reaches(values[1:] - values[0])
+        down, up = summed_reach(*reaches, self.z**2 * stretch * variances)
+        value, se = values[0, ..., 0], np.sqrt(variances.sum(axis=-1) * design.variance)
+        return Bounds(value - down, value + up, se, "delta" + design.suffix)
+
+    def variance(self, gradient: Array) -> Array:
+        """Of each table, if its rows are independent."""
+        return (gradient**2 * self.squares).sum(axis=0)
 
     def gradient(self, function: Function) -> Array:
         """How the value changes with each cell's mass; 0 for an empty cell."""
@@ -128,45 +112,86 @@ class Table:
         parts = (values[0] - values[1:]) / _BEND**2 * (self.squares / self.mass / self.mass)
         return np.where(np.isfinite(parts), parts, 0).sum(axis=(0, -1))
 
+    def _wilson(self, hits: Part, misses: Part, is_count: bool, design: Design) -> tuple[Any, Any]:
+        (a, _, a_unit), (b, _, b_unit) = self._added(hits), self._added(misses)
+        total = a + b
+        share = a / total
+
+        def ends(a_noise: Any, b_noise: Any) -> tuple[Any, Any]:
+            return wilson(share, self.z**2 * (share * b_noise + (1 - share) * a_noise) / total)
+
+        if design is INDEPENDENT and self.squares is self.mass:
+            low, high = wilson(share, self.z**2 / total)
+        else:
+            low = ends(design.stretch * a_unit, self._grown(misses, design.stretch))[0]
+            high = ends(self._grown(hits, design.stretch), design.stretch * b_unit)[1]
+        return (low * total, high * total) if is_count else (low, high)
+
     @lazy
     def _bent(self) -> Cells:
-        return Cells(*self._variants(self.mass * (1 + _BEND * 1j)))
+        return self._variants(self.mass * (1 + _BEND * 1j))
 
     @lazy
     def _stepped(self) -> Cells:
-        return Cells(*self._variants(self.mass * (1 + _STEP * 1j)))
+        return self._variants(self.mass * (1 + _STEP * 1j))
 
-    def _added(self, cells: list[int]) -> tuple[Any, Any, Any]:
-        if len(cells) == 1:
-            return self.mass[cells[0]], self.squares[cells[0]], self.unit[cells[0]]
-        mass, squares = self.mass[cells].sum(axis=0), self.squares[cells].sum(axis=0)
-        return mass, squares, np.where(mass > 0, squares / mass, self.unit[cells].max(axis=0))
+    def _added(self, cells: Part) -> tuple[Any, Any, Any]:
+        """Their mass, their squares and their typical weight."""
+        if cells not in self._sums:
+            mass, squares, unit = (
+                _reduced(add, own, cells)
+                for add, own in (
+                    (np.add, self.mass),
+                    (np.add, self.squares),
+                    (np.maximum, self.unit),
+                )
+            )
+            if len(cells) > 1 and self.squares is not self.mass:
+                unit = np.where(mass > 0, squares / mass, unit)
+            self._sums[cells] = mass, squares, unit
+        return self._sums[cells]
 
-    def _grown(self, cells: list[int], mass: Any, squares: Any, stretch: Any) -> Any:
+    def _grown(self, cells: Part, stretch: Any) -> Any:
         """The variance for each unit of some cells' mass, at the top of their score interval.
 
         The mass that is added may fall in the cell of the heaviest rows, even if it is empty: where
         negatives were downsampled, one false positive outweighs many misses.
         """
-        seen, unit = stretch * squares, np.maximum(stretch, 1) * self.heaviest[cells].max(axis=0)
+        mass, squares, _ = self._added(cells)
+        seen = stretch * squares
+        unit = np.maximum(stretch, 1) * _reduced(np.maximum, self.heaviest, cells)
         half = self.z**2 * unit / 2
         added = half + np.sqrt(self.z**2 * seen + half * half)
         return (seen + added * unit) / (mass + added)
 
+    def _at_ends(self, stretch: Any) -> Cells:
+        return self._usual_ends if stretch is INDEPENDENT.stretch else self._ends_for(stretch)
+
     @lazy
-    def _ends(self) -> Array:
+    def _usual_ends(self) -> Cells:
         return self._ends_for(1.0)
 
-    def _ends_for(self, stretch: Any) -> Array:
+    def _ends_for(self, stretch: Any) -> Cells:
         return self._variants(*poisson(self.mass, self.z**2 * stretch * self.unit))
 
-    def _variants(self, *moved: Array) -> Array:
-        """(cell, variant, ...): the table itself, then each cell in turn at each moved value."""
+    def _variants(self, *moved: Array) -> Cells:
+        """A new first axis: the table itself, then each cell in turn at each moved value."""
         variants = np.empty((4, 1 + 4 * len(moved), *self.mass.shape[1:]), moved[0].dtype)
         variants[...] = self.mass[:, None]
-        for cell in range(4):
-            variants[cell, 1 + cell :: 4] = [values[cell] for values in moved]
-        return variants
+        for at, values in enumerate(moved):
+            variants[_EACH_CELL, _EACH_CELL + (1 + 4 * at)] = values
+        return Cells(*variants)
+
+
+def _reduced(combine: np.ufunc, values: Array, cells: Part) -> Any:
+    return reduce(combine, [values[cell] for cell in cells])
+
+
+def _squared_reaches(changes: Array) -> tuple[Array, Array]:
+    """How far down and up, given the change with each cell at one end and then at the other."""
+    one, other = changes[:4], changes[4:]
+    down, up = np.fmin(np.fmin(one, other), 0), np.fmax(np.fmax(one, other), 0)
+    return (down * down).sum(axis=0), (up * up).sum(axis=0)
 
 
 def one_class_moved(values: Array) -> Array:
@@ -175,7 +200,7 @@ def one_class_moved(values: Array) -> Array:
 
 
 @lru_cache(maxsize=256)
-def share_parts(metric: Metric) -> tuple[list[int], list[int]] | None:
+def share_parts(metric: Metric) -> tuple[Part, Part] | None:
     """The cells that count for and against, if the formula is just their share or a count."""
     probe = np.array([2.0, 3.0, 7.0, 19.0])
     value = metric.formula(Cells(*probe))
@@ -183,4 +208,5 @@ def share_parts(metric: Metric) -> tuple[list[int], list[int]] | None:
     hits = (slopes > 1e-9).nonzero()[0].tolist()
     misses = (slopes < (1e-9 if metric.is_count else -1e-9)).nonzero()[0].tolist()
     share = probe[hits].sum() / (1 if metric.is_count else probe[hits + misses].sum())
-    return (hits, misses) if hits and misses and abs(share - value) < 1e-12 else None
+    is_share = hits and misses and abs(share - value) < 1e-12
+    return (tuple(hits), tuple(misses)) if is_share else None

@@ -1,7 +1,5 @@
 """Intervals for what is summed over rows: means, and calibration error."""
 
-from typing import Any
-
 import numpy as np
 
 from fourfold.base.types import Array
@@ -16,25 +14,24 @@ from fourfold.inference.bounds import (
 )
 
 
-def mean_variance(moments: Array) -> Any:
-    weight, total, squares, cross, total_squares = moments
-    mean = total / weight
-    variance = (total_squares - 2 * mean * cross + mean * mean * squares) / weight**2
-    return np.where(variance > 1e-14 * total_squares / weight**2, variance, 0)
+def sum_bounds(metric: Metric, sums: Array, z: float, design: Design) -> Bounds:
+    return (_mean_bounds if metric.per_row else _calibration_bounds)(metric, sums, z, design)
 
 
-def mean_bounds(metric: Metric, moments: Array, z: float, design: Design) -> Bounds:
+def _mean_bounds(metric: Metric, moments: Array, z: float, design: Design) -> Bounds:
     """A score interval: the variance is taken to shrink as the mean nears its limits."""
-    mean, variance = moments[1] / moments[0], mean_variance(moments)
-    rows, is_share = moments[0] ** 2 / moments[2], metric.bounds[1] == 1
+    weight, total, squares, cross, total_squares = moments
+    mean, rows, is_share = total / weight, weight**2 / squares, metric.bounds[1] == 1
+    deviations = total_squares - 2 * mean * cross + mean * mean * squares
+    variance = deviations * (deviations > 1e-14 * total_squares) / weight**2
     level = mean * (1 - mean) if is_share else mean
     noise = z * z * design.stretch * noise_per_row(level, variance, rows, metric.unseen_loss)
     low, high = (wilson if is_share else poisson)(mean, noise)
     se = np.sqrt(variance * design.variance)
-    return Bounds(low, np.minimum(high, metric.bounds[1]), se, metric.variance_name + design.suffix)
+    return Bounds(low, high, se, metric.variance_name + design.suffix)
 
 
-def calibration_bounds(metric: Metric, bins: Array, z: float, design: Design) -> Bounds:
+def _calibration_bounds(metric: Metric, bins: Array, z: float, design: Design) -> Bounds:
     """The least and most error that the bins allow.
 
     Noise alone makes ECE positive, so the lower end takes off all that a chi-squared test of the
@@ -54,4 +51,4 @@ def calibration_bounds(metric: Metric, bins: Array, z: float, design: Design) ->
     one_row = squares.sum(axis=-1) / weight.sum(axis=-1) ** 2
     high = value + stretch * z * np.hypot(se, z * one_row)
     se = se * np.sqrt(design.variance)
-    return Bounds(np.maximum(low, 0), np.minimum(high, 1), se, "inverted-test" + design.suffix)
+    return Bounds(low, high, se, "inverted-test" + design.suffix)

@@ -1,6 +1,6 @@
 """Whether two models differ on the same rows: each difference's interval and p-value."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import isnan, nan, pi, sqrt
 from typing import Any, NamedTuple
 
@@ -12,8 +12,8 @@ from fourfold.formulas.catalogue import Measure
 from fourfold.formulas.plan import resolved
 from fourfold.formulas.scorecard import ROUNDING, Scorecard, quietly
 from fourfold.inference.bootstrap import Resampler
-from fourfold.inference.influence import Sample
 from fourfold.inference.intervals import Intervals
+from fourfold.inference.limits import limits_of, scale_of
 from fourfold.inputs.settings import Settings
 from fourfold.summaries.ranking import class_mass
 
@@ -42,49 +42,51 @@ class PairedTests:
     def __init__(
         self, models: Sequence[Intervals], measures: Sequence[Measure], settings: Settings
     ) -> None:
-        assert models[0].sample is not None
         self.models, self.measures, self.settings = models, measures, settings
-        self.sample: Sample = models[0].sample
-        self.task, self.tail = models[0].card.task, (1 - models[0].confidence) / 2
+        self.samples = [own.sample for own in models if own.sample]
+        self.card, self.sample = models[0].card, self.samples[0]
+        self.tail = (1 - models[0].confidence) / 2
 
     @quietly
     def of(self, measure: Measure, model: int) -> Paired:
-        value = self.models[model].card.value(measure) - self.models[0].card.value(measure)
+        value = self.models[model].card.value(measure) - self.card.value(measure)
         if isnan(value) or not self.settings.confidence:
             return Paired(value)
-        test = getattr(self, f"_{self._test_for(measure)}")
-        paired: Paired = test(measure, model, value)
-        if paired.high - paired.low < ROUNDING * self.models[0].scale(measure.metric):
+        paired = self._test_for(measure)(measure, model, value)
+        if paired.high - paired.low < ROUNDING * scale_of(measure, self.card):
             paired = self._with_no_spread(measure, model, paired)
-        reach = measure.metric.bounds[1] - measure.metric.bounds[0]
-        low, high = max(min(paired.low, value), -reach), min(max(paired.high, value), reach)
-        return paired._replace(
-            low=float(low), high=float(high), se=float(paired.se), p=float(paired.p)
+        lowest, highest = limits_of(measure, self.card)
+        low = min(max(paired.low, lowest - highest), value)
+        high = max(min(paired.high, highest - lowest), value)
+        return Paired(
+            value, float(low), float(high), float(paired.se), float(paired.p), paired.test
         )
 
-    def _test_for(self, measure: Measure) -> str:
-        batch, metric = self.sample.batch, resolved(measure, self.task).metric
-        plain = not batch.cluster and (batch.weights is None or np.ptp(batch.weights) == 0)
-        if measure.name in ("accuracy", "subset_accuracy") and plain:
-            return "mcnemar"
+    def _test_for(self, measure: Measure) -> Callable[[Measure, int, float], Paired]:
+        batch = self.sample.batch
+        if measure.name in ("accuracy", "subset_accuracy") and self._is_plain:
+            return self._mcnemar
         if measure.name == "roc_auc" and not batch.cluster:
-            return "delong"
-        few_rows = self._cells <= MOST_ROWS_RESAMPLED and measure.name != "roc_auc"
-        return "bootstrap" if few_rows or self.settings.resamples or metric.is_binned else "delta"
+            return self._delong
+        cells = max(own.batch.cells() for own in self.samples)
+        few_rows = cells <= MOST_ROWS_RESAMPLED and measure.name != "roc_auc"
+        if few_rows or self.settings.resamples or measure.metric.is_binned:
+            return self._bootstrap
+        return self._delta
 
     def _mcnemar(self, measure: Measure, model: int, value: float) -> Paired:
         """The exact test, with Bonett and Price's interval."""
         before, after = (self._right(at) for at in (0, model))
         won, lost = np.count_nonzero(after & ~before), np.count_nonzero(before & ~after)
-        p = min(1, 2 * self._special.bdtr(min(won, lost), won + lost, 0.5)) if won + lost else 1
+        p = min(1, 2 * _special().bdtr(min(won, lost), won + lost, 0.5)) if won + lost else 1
         rows = len(before)
         centre, changed = (won - lost) / (rows + 2), (won + lost + 2) / (rows + 2)
-        reach = -self._special.ndtri(self.tail) * sqrt((changed - centre**2) / (rows + 2))
+        reach = -_special().ndtri(self.tail) * sqrt((changed - centre**2) / (rows + 2))
         se = sqrt(max((won + lost) / rows - value**2, 0) / rows)
         return Paired(value, centre - reach, centre + reach, se, p, "mcnemar")
 
     def _delong(self, measure: Measure, model: int, value: float) -> Paired:
-        positive = self.sample.is_of_class(self.models[0].card.positive_position)
+        positive = self.sample.is_of_class(self.card.positive_position)
         rows = self._effective_rows(positive)
         variances = class_mass(positive, 2, self._contributions(measure, model) ** 2)
         se = sqrt((variances * rows / np.maximum(rows - 1, 1)).sum())
@@ -100,17 +102,17 @@ class PairedTests:
     def _bootstrap(self, measure: Measure, model: int, value: float) -> Paired:
         """Percentiles, widened for a small class as Student's t widens a normal interval."""
         draws = self._draws[measure][:, model] - self._draws[measure][:, 0]
-        scale = self.models[0].scale(measure.metric)
+        scale = scale_of(measure, self.card)
         draws = (draws[~np.isnan(draws)] / scale).round(12) * scale
         if len(draws) < 2:
             return Paired(value, -np.inf, np.inf, nan, 1, "paired-bootstrap")
         degrees = self._degrees(measure)
-        tail = self._special.ndtr(self._special.stdtrit(degrees, self.tail) / _shrinkage(degrees))
+        tail = _special().ndtr(_special().stdtrit(degrees, self.tail) / _shrinkage(degrees))
         least, most = draws - self._bias(measure, model), draws + self._bias(measure, 0)
         low, high = np.quantile(least, tail), np.quantile(most, 1 - tail)
         beyond = min(np.count_nonzero(least <= 0), np.count_nonzero(most >= 0))
-        z = self._special.ndtri((beyond + 1) / (len(draws) + 1))
-        p = min(1, 2 * self._special.stdtr(degrees, z * _shrinkage(degrees)))
+        z = _special().ndtri((beyond + 1) / (len(draws) + 1))
+        p = min(1, 2 * _special().stdtr(degrees, z * _shrinkage(degrees)))
         return Paired(value, low, high, draws.std(ddof=1), p, "paired-bootstrap")
 
     def _bias(self, measure: Measure, model: int) -> float:
@@ -122,8 +124,8 @@ class PairedTests:
         return min(own.card.value(measure), float(own.of(measure).se) * sqrt(bins * 2 / pi))
 
     def _by_standard_error(self, value: float, se: float, degrees: float, test: str) -> Paired:
-        reach = -self._special.stdtrit(degrees, self.tail) * se
-        p = 2 * self._special.stdtr(degrees, -abs(value) / se) if se else 1
+        reach = -_special().stdtrit(degrees, self.tail) * se
+        p = 2 * _special().stdtr(degrees, -abs(value) / se) if se else 1
         return Paired(value, value - reach, value + reach, se, p, test)
 
     def _with_no_spread(self, measure: Measure, model: int, paired: Paired) -> Paired:
@@ -134,19 +136,15 @@ class PairedTests:
         units = self._degrees(measure) + 1
         unseen = 1 - self.tail ** (1 / units)
         bounds = [self.models[at].of(measure) for at in (0, model)]
-        scale = self.models[0].scale(measure.metric)
+        scale = scale_of(measure, self.card)
         loss = measure.metric.unseen_loss * scale
         reach = min(unseen * loss, max(own.high - own.low for own in bounds))
-        p = (
-            1
-            if abs(paired.value) <= reach
-            else min(1, 2 * (1 - min(abs(paired.value) / scale, 0.5)) ** units)
-        )
+        change = abs(paired.value)
+        p = 1 if change <= reach else min(1, 2 * (1 - min(change / scale, 0.5)) ** units)
         return paired._replace(low=paired.value - reach, high=paired.value + reach, p=p)
 
     def _right(self, model: int) -> Array:
-        sample = self.models[model].sample
-        assert sample is not None
+        sample = self.samples[model]
         right = sample.pred == sample.batch.truth
         return right.all(axis=1) if right.ndim == 2 else right
 
@@ -155,26 +153,19 @@ class PairedTests:
 
     def _effective_rows(self, classes: Array) -> Array:
         size = 2 if classes.dtype == bool else len(self.sample.batch.classes.labels)
-        weights = self.sample.batch.weights
-        squares = None if weights is None else weights**2
+        weights, squares = self.sample.batch.weights, self.sample.squared_weights
         return class_mass(classes, size, weights) ** 2 / class_mass(classes, size, squares)
 
     @lazy
-    def _special(self) -> Any:
-        from scipy import special  # slow to import, so only when a test is run
-
-        return special
-
-    @lazy
-    def _cells(self) -> int:
-        batches = [own.sample.batch for own in self.models if own.sample]
-        return max(own.cells() for own in batches)
+    def _is_plain(self) -> bool:
+        batch = self.sample.batch
+        return not batch.cluster and (batch.weights is None or np.ptp(batch.weights) == 0)
 
     def _degrees(self, measure: Measure) -> Any:
         """One less than the independent units that the measure rests on."""
-        metric, average = resolved(measure, self.task)
-        joint = self.models[0].card.is_joint(metric)
-        if self.task == "binary" or not (average or joint or metric.summary == "sums"):
+        metric, average = resolved(measure, self.card.task)
+        joint = self.card.is_joint(metric)
+        if self.card.task == "binary" or not (average or joint or metric.summary == "sums"):
             return max(self._rarer_side - 1, 1)
         if average == "macro" or (joint and metric.summary == "ranking"):
             return max(min(self._all_rows - 1, self._pooled_degrees), 1)
@@ -182,12 +173,15 @@ class PairedTests:
 
     @lazy
     def _rarer_side(self) -> Any:
-        positive = self.sample.is_of_class(self.models[0].card.positive_position)
-        return min(self._units(side) for side in (positive, ~positive) if side.any())
+        if backing := self.sample.backing(position := self.card.positive_position):
+            return backing.holding
+        return np.nanmin(self._effective_rows(self.sample.is_of_class(position)))
 
     @lazy
     def _all_rows(self) -> Any:
-        return self._units(np.ones(len(self.sample.batch.truth), bool))
+        if backing := self.sample.backing():
+            return backing.holding
+        return self._effective_rows(np.ones(len(self.sample.batch.truth), bool))[1]
 
     @lazy
     def _pooled_degrees(self) -> Any:
@@ -197,17 +191,11 @@ class PairedTests:
         rows = rows[rows > 0]
         return (1 / rows).sum() ** 2 / (1 / rows**2 / np.maximum(rows - 1, 1)).sum()
 
-    def _units(self, marked: Array) -> Any:
-        if self.sample.batch.cluster:
-            return self.sample.clusters_holding(marked)
-        return self._effective_rows(marked)[1]
-
     @lazy
     def _draws(self) -> dict[Measure, Array]:
         """(resample, model) for each measure that is resampled."""
-        measures = [own for own in self.measures if self._test_for(own) == "bootstrap"]
-        batches = [own.sample.batch for own in self.models if own.sample]
-        settings = self.settings
+        measures = [own for own in self.measures if self._test_for(own) == self._bootstrap]
+        batches, settings = [own.batch for own in self.samples], self.settings
         resampler = Resampler(
             batches, settings.resamples or DEFAULT_RESAMPLES, settings.seed, settings.prevalence
         )
@@ -215,9 +203,15 @@ class PairedTests:
         def read(cards: list[Scorecard]) -> list[Array]:
             return [np.stack([card.values(own) for card in cards], axis=1) for own in measures]
 
-        metrics = [resolved(own, self.task).metric for own in measures]
+        metrics = [resolved(own, self.card.task).metric for own in measures]
         draws = resampler.draws([own.card.summary for own in self.models], metrics, read)
         return dict(zip(measures, draws, strict=True))
+
+
+def _special() -> Any:
+    from scipy import special  # slow to import, so only when a test is run
+
+    return special
 
 
 def _shrinkage(degrees: float) -> float:

@@ -1,132 +1,102 @@
 """Variances and intervals of ranking metrics."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.base.blocks import map_tasks
+from fourfold.base import blocks
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Metric
 from fourfold.formulas.ranking import Whole
 from fourfold.inference.bounds import Bounds, Design, noise_per_row, wilson
-from fourfold.summaries.ranking import Ranking, Steps
-from fourfold.summaries.segments import Segments
+from fourfold.inference.ladder import Ladder
+from fourfold.summaries.ranking import Ranking
 
-_ALL = slice(None)
 # At about 95%, an interval allows for one whole unseen negative.
 _USUAL_Z = 2
 
 
 class Spread(NamedTuple):
-    """A ranking metric's value, and what each class adds to its variance."""
+    """What each class adds to a ranking metric's variance: the positives, then the negatives."""
 
-    value: Any
     variances: Any
-    """Of the positives, then the negatives."""
-    rows: Any
-    """How many unweighted rows of each would say as much."""
     mass: Any
+    squares: Any
 
     @property
-    def unbiased(self) -> Any:
-        """As sample variances, with one row fewer below the line. For AUC they sum to DeLong's."""
-        return np.where(self.rows > 0, self.variances * self.rows / np.maximum(self.rows - 1, 1), 0)
+    def rows(self) -> Any:
+        """How many unweighted rows of each would say as much."""
+        return self.mass**2 / self.squares
 
 
 def spread_of(metric: Metric, ranking: Ranking, value: Any) -> Spread:
-    if ranking.groups:
-        starts, steps, segments, slopes = _slopes(metric, ranking, value)
-        assert segments is not None
-        squares = ranking.squares_by_step(_ALL, starts, steps)
-        variances = [
-            segments.totals(own * slope**2) for own, slope in zip(squares, slopes, strict=True)
-        ]
-        mass, squared = (
-            np.array([segments.totals(own) for own in pair]) for pair in (steps[:2], squares)
-        )
-        return Spread(value, np.array(variances), mass**2 / squared, mass)
-    spans, above = ranking.spans()
-    whole = Whole(above[-1, 0], above[-1, 1], value)
-    blocks = map_tasks(
-        lambda at: _block_moments(metric, ranking, spans[at], above[at], whole),
-        range(len(spans)),
-        len(ranking.scores),
-    )
-    # Each block's slopes still lack what the blocks below it pass up.
-    squares, first, second, passed = np.array(blocks[::-1]).transpose(2, 0, 1)
-    lacking = passed.cumsum(axis=0) - passed
-    variances = (second + 2 * lacking * first + lacking**2 * squares).sum(axis=0)
-    mass = above[-1]
-    return Spread(value, np.maximum(variances, 0), mass**2 / squares.sum(axis=0), mass)
+    return (_of_groups if ranking.groups else _of_blocks)(metric, ranking, value)
 
 
-def row_influence(metric: Metric, ranking: Ranking, rows: Array, value: Any) -> Array:
-    """How the value changes with each row's weight. `rows` are the entries' own."""
-    starts, _, _, slopes = _slopes(metric, ranking, value)
-    positive, negative = (ranking.spread(starts, own) for own in slopes)
-    influence = np.empty(len(rows))
-    influence[rows] = np.where(ranking.classes, positive, negative)
-    return influence
+def slopes_on(ladder: Ladder, metric: Metric, value: Any) -> tuple[Array, Spread]:
+    """For a ladder of whole rankings: its slopes, as (place, step), and the spread they make."""
+    mass = ladder.by_class(ladder.mass)
+    squares = mass if ladder.squares is ladder.mass else ladder.by_class(ladder.squares)
+    whole = Whole(mass[0], mass[1], value)
+    if ladder.segments:
+        whole = Whole(*map(ladder.segments.spread, whole))
+    slopes = np.array(ladder.slopes(metric, whole)[0])
+    return slopes, Spread(ladder.by_class(ladder.squares * slopes**2), mass, squares)
 
 
-def ranking_bounds(metric: Metric, spread: Spread, z: float, design: Design) -> Bounds:
-    value = np.clip(spread.value, 0, 1)
-    per_row = noise_per_row(value * (1 - value), spread.unbiased, spread.rows, metric.unseen_loss)
-    low, high = wilson(value, z * z * design.stretch * np.nansum(per_row, axis=0))
+def ranking_bounds(metric: Metric, value: Any, spread: Spread, z: float, design: Design) -> Bounds:
+    value, rows = np.minimum(np.maximum(value, 0), 1), spread.rows
+    # As sample variances, with one row fewer below the line. For AUC they sum to DeLong's.
+    variances = np.where(rows > 0, spread.variances * rows / np.maximum(rows - 1, 1), 0)
+    per_row = np.fmax(noise_per_row(value * (1 - value), variances, rows, metric.unseen_loss), 0)
+    low, high = wilson(value, z * z * design.stretch * (per_row[0] + per_row[1]))
     if metric.lost_to_negative:
         # The top of the ranking may hold no negative only because each stands for so many.
-        positive, negative = spread.mass / spread.rows
+        positive, negative = spread.mass / rows
         excess = (negative - positive) / spread.mass[0]
         unseen = value * np.where(excess > 0, metric.lost_to_negative(excess), 0) * z / _USUAL_Z
-        low = np.maximum(value - np.hypot(value - low, unseen), 0)
-    se = np.sqrt(spread.unbiased.sum(axis=0) * design.variance)
+        low = value - np.hypot(value - low, unseen)
+    se = np.sqrt((variances[0] + variances[1]) * design.variance)
     return Bounds(low, high, se, metric.variance_name + design.suffix)
 
 
-def _block_moments(
-    metric: Metric, ranking: Ranking, span: slice, above: Array, whole: Whole
-) -> list[Any]:
-    """For each class: the squared weights, their sums with the slope and its square, and what the
-    block passes up."""
-    assert metric.influence is not None
-    if is_plain := ranking.is_plain(span):
-        steps, gaps = ranking.plain_steps(span, *above)
-        squares = steps.positives, gaps
-    else:
-        starts, steps = ranking.steps_in(span, *above)
-        squares = ranking.squares_by_step(span, starts, steps)
-    influence = metric.influence(steps, whole)
-    slopes = influence.positive, influence.above if is_plain else influence.negative
-    moments = []
-    for own, slope, passed in zip(
-        squares, slopes, influence.passed_up or (None, None), strict=True
-    ):
-        from_below = 0.0 if passed is None else passed[::-1].cumsum()[::-1]
-        slope = slope if passed is None else slope + from_below
-        weighted = own * slope
-        total = 0.0 if passed is None else from_below[0]  # type: ignore[index]
-        moments.append((own.sum(), weighted.sum(), np.einsum("i,i->", weighted, slope), total))
-    return moments
+def _of_groups(metric: Metric, ranking: Ranking, values: Array) -> Spread:
+    """In blocks of whole groups."""
+    assert ranking.groups is not None
+    codes = ranking.groups.codes
+    starts = codes.searchsorted(np.unique(codes[:: blocks.BLOCK_CELLS])).tolist()
+
+    def spread_in(span: slice) -> Spread:
+        own = values[codes.item(span.start) : codes.item(span.stop - 1) + 1]
+        return slopes_on(Ladder.of(ranking, span), metric, own)[1]
+
+    spans = [slice(*pair) for pair in pairwise([*starts, len(codes)])]
+    return Spread(*np.concatenate(blocks.map_tasks(spread_in, spans, len(codes)), -1))
 
 
-def _slopes(
-    metric: Metric, ranking: Ranking, value: Any
-) -> tuple[Array, Steps, Segments | None, list[Array]]:
-    """The whole influence of a positive and of a negative at every step."""
-    assert metric.influence is not None
-    starts, steps = ranking.steps_in(_ALL)
-    segments = ranking.segments(starts)
-    if segments:
-        totals = [segments.totals(own) for own in steps[:2]]
-        whole = Whole(*(segments.spread(own) for own in (*totals, value)))
-    else:
-        whole = Whole(steps.tp[-1], steps.fp[-1], value)
-    influence = metric.influence(steps, whole)
-    slopes = [influence.positive, influence.negative]
-    for side, passed in enumerate(influence.passed_up or ()):
-        # A group with no value must not spoil the running sums of the others.
-        passed = np.where(np.isfinite(passed), passed, 0)
-        slopes[side] = slopes[side] + (
-            segments.from_each_on(passed) if segments else passed[::-1].cumsum()[::-1]
-        )
-    return starts, steps, segments, slopes
+def _of_blocks(metric: Metric, ranking: Ranking, value: Any) -> Spread:
+    spans, above = ranking.spans()
+    whole = Whole(above[-1, 0], above[-1, 1], value)
+
+    def moments_in(at: int) -> Array:
+        ladder = Ladder.of(ranking, spans[at], above[at])
+        slopes, passed = ladder.slopes(metric, whole)
+        positive, tied, gap = map(_moments, ladder.squares, slopes)
+        return np.array([(*positive, passed[0]), (*np.add(tied, gap), passed[1])])
+
+    moments = blocks.map_tasks(moments_in, range(len(spans)), len(ranking.scores))
+    # Each block's slopes still lack what the blocks below it pass up.
+    squares, first, second, passed = np.array(moments[::-1]).transpose(2, 0, 1)
+    lacking = passed.cumsum(axis=0) - passed
+    variances = (second + 2 * lacking * first + lacking**2 * squares).sum(axis=0)
+    return Spread(np.maximum(variances, 0), above[-1], squares.sum(axis=0))
+
+
+def _moments(squares: Array | None, slopes: Array) -> Sequence[Any]:
+    """The squared weights, summed alone, with the slope and with its square."""
+    if squares is None:
+        return 0, 0, 0
+    weighted = squares * slopes
+    return squares.sum(), weighted.sum(), np.einsum("i,i->", weighted, slopes)

@@ -13,6 +13,7 @@ from fourfold.formulas.scorecard import ROUNDING, Scorecard, quietly
 from fourfold.inference.bootstrap import Resampler, can_be_resampled, drawn_counts
 from fourfold.inference.bounds import Bounds
 from fourfold.inference.intervals import Intervals
+from fourfold.inference.limits import scale_of
 from fourfold.inputs.settings import Settings
 
 Wanted: TypeAlias = Measure | Metric
@@ -47,7 +48,7 @@ class ResampledIntervals:
             low, high = np.nanquantile(draws, [tail, 1 - tail], axis=0)
             se = np.nanstd(draws, axis=0, ddof=1)
         # Resampling 10 right of 10 never shows a mistake, so the analytic interval stands there.
-        varied = high - low > ROUNDING * self.analytic.scale(self._measure_of(wanted).metric)
+        varied = high - low > ROUNDING * scale_of(self._measure_of(wanted), self.card)
         if not np.any(varied):
             return analytic
         low, high, se = np.where(varied, [low, high, se], analytic[:3])

@@ -30,10 +30,8 @@ def effective_rows(estimator: Estimator) -> Array:
 
 def cluster_size(estimator: Estimator) -> Any:
     """The most that clusters could inflate a variance; 1 without them."""
-    sample = estimator.sample
-    if sample is None or sample.batch.cluster is None:
-        return 1.0
-    return sample.usual_cluster_size
+    backing = estimator.sample and estimator.sample.backing()
+    return backing.size if backing else 1.0
 
 
 def percents(one: float, other: float) -> list[str]:

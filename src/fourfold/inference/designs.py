@@ -1,0 +1,63 @@
+"""How the dependence of rows or classes changes an interval that was made for independent ones."""
+
+from typing import Any
+
+import numpy as np
+
+from fourfold.base.types import Array
+from fourfold.formulas.catalogue import Metric
+from fourfold.inference.bounds import Design, z_for
+from fourfold.inference.cells import Table, share_parts
+from fourfold.inference.clusters import Backing, unbiasing
+from fourfold.inference.outcomes import FN, TP
+from fourfold.inference.sample import Sample
+
+_NO_VARIANCE = 1e-24
+
+
+def design_of(
+    independent: Any, variance: Any, backing: Backing | None = None, confidence: float = 0.95
+) -> Design:
+    """`backing` and `confidence` are for clusters."""
+    is_seen = independent > _NO_VARIANCE
+    ratio = np.where(is_seen, variance / independent, 1)
+    if backing is None:
+        # Parts that cancel exactly do so by the luck of a few rows, which proves no certainty.
+        return Design(ratio, np.where(ratio > 1e-9, ratio, 1))
+    from scipy.special import stdtrit
+
+    size, holding, clusters = backing
+    # What clustering adds to the variance is seen only in the clusters that hold those rows.
+    added = np.maximum(ratio - 1, 0) * np.fmax(unbiasing(holding) / unbiasing(clusters), 1)
+    degrees = np.fmin(clusters - 1, np.maximum(holding - 1, 1) * (1 + 1 / added) ** 2)
+    # Where no row differs from another, the rows cannot show how alike a cluster's are.
+    stretch = np.where(is_seen, 1 + added, size)
+    t = stdtrit(np.maximum(degrees, 0.5), (1 + confidence) / 2)
+    return Design(ratio, stretch * (t / z_for(confidence)) ** 2, "-clustered")
+
+
+def class_designs(metric: Metric, table: Table, sample: Sample, confidence: float) -> Design:
+    """For a count metric of each class."""
+    # The number of rows is given, so a count varies as its share does.
+    gradient = table.gradient(lambda c: metric.formula(c) / (c.total if metric.is_count else 1))
+    independent = table.variance(gradient)
+    if sample.stratified:
+        gradient = table.centred(gradient)
+    if (usual := sample.backing()) is None:
+        return design_of(independent, table.variance(gradient))
+    clusters = np.expand_dims(usual.clusters, -1)
+    counted = _counted_cells(metric, table)
+    together = sample.squared_totals(counted)
+    size = together / (counted * table.squares).sum(axis=0)
+    # A class with no true row has only the clusters as a whole to go by.
+    size = np.where(size > 0, size, np.expand_dims(usual.size, -1))
+    backing = Backing(size, (counted * table.mass).sum(axis=0) ** 2 / together, clusters)
+    variance = sample.squared_totals(gradient) * unbiasing(clusters)
+    return design_of(independent, variance, backing, confidence)
+
+
+def _counted_cells(metric: Metric, table: Table) -> Array:
+    """1 for the cells that the metric rests on: a share's own, or else the true rows'."""
+    counted, parts = np.zeros_like(table.mass), share_parts(metric)
+    counted[[*parts[0], *parts[1]] if parts else [TP, FN]] = 1
+    return counted

@@ -1,0 +1,151 @@
+"""A ranking as the slopes of its metrics see it.
+
+Negatives that lie between the same two positives have the same influence. So a ladder has a step
+only where there may be a positive, and three places at each: its positives, the negatives tied
+with them, and the gap of negatives above. A rare class has few steps, however many rows there are.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold.base.types import Array
+from fourfold.formulas.catalogue import Metric
+from fourfold.formulas.ranking import Whole
+from fourfold.inputs.factorize import code_type
+from fourfold.summaries.ranking import Ranking, Steps
+from fourfold.summaries.segments import Segments
+
+
+class Ladder(NamedTuple):
+    """Its steps go from the top."""
+
+    steps: Steps
+    mass: Any
+    """For each of the three places, the weight at each step."""
+    squares: Any
+    segments: Segments | None = None
+
+    @classmethod
+    def of(cls, ranking: Ranking, span: slice, above: Any = (0, 0)) -> "Ladder":
+        """`above` is the weight of the positives and of the negatives above the span."""
+        if not ranking.groups and ranking.is_plain(span):
+            steps, gaps = ranking.plain_steps(span, *above)
+            rows = steps.positives, None, gaps
+            return cls(steps, rows, rows)
+        rungs = _Rungs(ranking, span)
+        if ranking.weights is None:
+            mass = squares = rungs.counts()
+        else:
+            codes, weights = rungs.codes(), ranking.weights[span]
+            own = weights**2 if ranking.squares is None else ranking.squares[span]
+            mass, squares = (_added(codes, one, len(rungs.starts)) for one in (weights, own))
+        return cls.of_mass(mass, squares, rungs.segments, above)
+
+    @classmethod
+    def of_mass(
+        cls, mass: Array, squares: Array, segments: Segments | None, above: Any = (0, 0)
+    ) -> "Ladder":
+        running = _paired(mass[0], mass[1] + mass[2]).cumsum()
+        running = segments.restarted(running) if segments else running
+        steps = Steps(mass[0], mass[1], running.real + above[0], running.imag + above[1])
+        return cls(steps, mass, squares, segments)
+
+    def by_class(self, places: Any) -> Array:
+        """Adds up what each place has at each step: the positives', then the negatives'."""
+        positive, tied, gap = (
+            self.segments.totals(own) if self.segments else own.sum() for own in places
+        )
+        return np.array([positive, tied + gap])
+
+    def slopes(self, metric: Metric, whole: Whole) -> tuple[list[Any], Any]:
+        """How the value changes with a row's weight at each place; and what that gains, for each
+        class, on a ladder above this one."""
+        assert metric.influence is not None
+        positive, tied, gap, passed_up = metric.influence(self.steps, whole)
+        if passed_up is None:
+            return [positive, tied, gap], (0.0, 0.0)
+        passed = _paired(*passed_up)
+        if self.segments:  # a group with no value must not spoil the running sums of the others
+            passed = self.segments.from_each_on(finite(passed))
+        else:
+            passed = passed[::-1].cumsum()[::-1]
+        slopes = [positive + passed.real, tied + passed.imag, gap + passed.imag]
+        return slopes, (passed[0].real, passed[0].imag)
+
+
+class Places(NamedTuple):
+    """Where each row stands on a ladder, whatever it weighs."""
+
+    codes: Array
+    """Indexes into a flattened table of (place, step)."""
+    counts: Array
+    segments: Segments | None
+
+    @classmethod
+    def of(cls, ranking: Ranking, rows: Array) -> "Places":
+        """`rows` are those that the entries came from."""
+        rungs = _Rungs(ranking, slice(None))
+        codes = np.empty(len(rows), code_type(3 * len(rungs.starts)))
+        codes[rows] = rungs.codes().astype(codes.dtype)
+        return cls(codes, rungs.counts(), rungs.segments)
+
+    def ladder(self, weights: Array | None, squares: Array | None) -> Ladder:
+        if weights is None:
+            return Ladder.of_mass(self.counts, self.counts, self.segments)
+        codes, steps = self.codes.astype(np.intp), self.counts.shape[1]
+        mass = _added(codes, weights, steps)
+        return Ladder.of_mass(mass, _added(codes, squares, steps), self.segments)
+
+
+class _Rungs:
+    """The entries that make the steps: positives, ties, and the foot of each group."""
+
+    def __init__(self, ranking: Ranking, span: slice) -> None:
+        scores, self._positive = ranking.scores[span], ranking.classes[span]
+        is_foot = np.zeros(len(scores), bool)
+        is_foot[0] = True
+        if ranking.groups:
+            groups = ranking.groups.codes[span]
+            np.not_equal(groups[1:], groups[:-1], is_foot[1:])
+        is_tied = np.zeros(len(scores) + 1, bool)  # with the entry before
+        is_tied[1:-1] = (scores[1:] == scores[:-1]) & ~is_foot[1:]
+        self._on_step = self._positive | is_foot | is_tied[1:] | is_tied[:-1]
+        self._is_first, self._is_last = self._on_step & ~is_tied[:-1], self._on_step & ~is_tied[1:]
+        self.starts, self.segments = self._is_first.nonzero()[0], None
+        if ranking.groups:
+            feet = is_foot.take(self.starts).nonzero()[0]
+            lengths = np.diff(feet, append=len(self.starts))[::-1]
+            self.segments = Segments(lengths.cumsum() - lengths, lengths)
+
+    def counts(self) -> Array:
+        """The entries at each (place, step)."""
+        starts, lasts = self.starts, self._is_last.nonzero()[0]
+        positives = np.diff(self._positive.cumsum().take(lasts), prepend=0)
+        counts = np.empty((3, len(starts)))
+        ascending = counts[:, ::-1]
+        ascending[0], ascending[1] = positives, lasts + 1 - starts - positives
+        ascending[2] = np.append(starts[1:], len(self._positive)) - lasts - 1
+        return counts
+
+    def codes(self) -> Array:
+        place = 3 - self._on_step.view(np.uint8) - self._positive.view(np.uint8)
+        codes = np.multiply(place, len(self.starts), dtype=np.intp)
+        return np.subtract(codes, self._is_first.cumsum(), codes)
+
+
+def _added(codes: Array, weights: Array | None, steps: int) -> Array:
+    return np.bincount(codes, weights, 3 * steps).reshape(3, steps)
+
+
+def finite(values: Array) -> Array:
+    """The same array, with 0 written where it held no number."""
+    values[~np.isfinite(values)] = 0
+    return values
+
+
+def _paired(one: Array, other: Array) -> Array:
+    """As complex numbers, whose running sum takes no longer than that of one part."""
+    pairs = np.empty(len(one), complex)
+    pairs.real, pairs.imag = one, other
+    return pairs

@@ -1,0 +1,63 @@
+"""Which cell of each class's table a row falls in."""
+
+from typing import Any
+
+import numpy as np
+
+from fourfold.base.types import Array
+from fourfold.summaries.counts import Counts, Grouping
+
+TP, FP, FN, TN = range(4)
+
+
+class Outcomes:
+    """A row is a true negative of most classes, so only its other cells are listed."""
+
+    def __init__(self, truth: Array, pred: Array, size: int, groups: Grouping | None) -> None:
+        self._groups, self._count = groups, len(truth)
+        if truth.ndim == 2:
+            cells = (TN - truth.view(np.uint8) - 2 * pred.view(np.uint8)).ravel("F")
+            listed = (cells != TN).nonzero()[0]
+            self.classes = listed // len(truth)
+            self.rows, self.cells = listed - self.classes * len(truth), cells.take(listed)
+        else:
+            is_wrong = truth != pred
+            wrong = is_wrong.nonzero()[0]
+            self.rows = np.concatenate([np.arange(len(truth)), wrong])
+            self.classes = np.concatenate([truth, pred.take(wrong)], dtype=np.intp)
+            self.cells = np.concatenate([is_wrong * FN, np.full(len(wrong), FP)])
+        table = self.cells.astype(np.intp, copy=False)
+        if groups:
+            table = table * groups.count + groups.codes.take(self.rows)
+        self._places = table * size + self.classes
+
+    @classmethod
+    def of_pairs(cls, pairs: Array, size: int, groups: int) -> "Outcomes":
+        """A row for each `(group * size + truth) * size + pred`."""
+        rest = pairs // size  # `%` takes several times as long
+        group = rest // size
+        grouping = Grouping(group, groups) if groups else None
+        return cls(rest - group * size, pairs - rest * size, size, grouping)
+
+    def influence(self, gradient: Array) -> Array:
+        """Each row's, through every class's table; `gradient` is (cell, ..., class)."""
+        usual = gradient[TN].sum(axis=-1)
+        influence = usual.take(self._groups.codes) if self._groups else np.full(self._count, usual)
+        np.add.at(influence, self.rows, (gradient - gradient[TN]).take(self._places))
+        return influence
+
+
+class Confusion:
+    """A confusion matrix, whose pairs of classes stand in for the rows."""
+
+    def __init__(self, counts: Counts) -> None:
+        squares, pairs = counts.squared().mass, counts.pairs
+        if squares.ndim == 2:
+            pairs = (np.arange(counts.groups)[:, None] * 4 + pairs).ravel()
+        self._squares = squares.astype(np.float64).ravel()
+        self._outcomes = Outcomes.of_pairs(pairs, counts.size, counts.groups)
+        self._firsts = pairs.searchsorted(np.arange(counts.groups) * counts.size**2)
+
+    def variance(self, gradient: Array) -> Any:
+        terms = self._squares * self._outcomes.influence(gradient) ** 2
+        return np.add.reduceat(terms, self._firsts) if len(self._firsts) else terms.sum()

@@ -1,0 +1,171 @@
+"""The rows behind a summary, for where cells, classes or rows are not independent.
+
+A row's influence is how much a value changes with the row's weight. The variance is the sum of
+the squared, weighted influences of the independent units: rows, or whole clusters.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fourfold.base.blocks import map_tasks
+from fourfold.base.lazy import lazy
+from fourfold.base.types import Array
+from fourfold.inference.clusters import Backing, Clusters
+from fourfold.inference.ladder import Places
+from fourfold.inference.numbering import numbered
+from fourfold.inference.outcomes import Outcomes
+from fourfold.inputs.batch import Batch
+from fourfold.summaries.counts import Grouping
+from fourfold.summaries.ranking import Ranking, class_mass
+from fourfold.summaries.scores import predictions
+from fourfold.summaries.summary import ranked_columns
+
+
+class Sample:
+    """With `stratified`, each true class's size was fixed, not drawn. With `groups`, each result
+    has a value for each."""
+
+    def __init__(
+        self, batch: Batch, groups: Grouping | None = None, stratified: bool = False
+    ) -> None:
+        self.batch, self.groups, self.stratified = batch, groups, stratified
+        self.rows_depend = bool(batch.cluster or stratified)
+        self.size = len(batch.classes.labels)
+        self.clusters = batch.cluster and Clusters(batch.cluster, batch.weights, groups)
+        self.places: dict[int, Places] = {}
+        """Where each row stands in the ranking of each class that `trace` was given."""
+        self._backings: dict[int | None, Backing] = {}
+
+    def balanced(self, support: Array) -> "Sample":
+        """The same rows, with each class weighing 1 in all."""
+        weights = self.weighed(1 / self.of_true_class(support))
+        other = Sample(self.batch._replace(weights=weights), self.groups, stratified=True)
+        other.places = self.places
+        return other
+
+    def variance(self, influence: Array) -> Any:
+        return self.variance_of(self.weighted(influence))
+
+    def variance_of(self, weighted: Array) -> Any:
+        return self.clusters.variance(weighted) if self.clusters else self.squared_sum(weighted)
+
+    def weighted(self, influence: Array) -> Array:
+        weighted = self.weighed(influence)
+        if not self.stratified:
+            return weighted
+        means = self._by_class(weighted) / self._class_mass
+        return weighted - self.weighed(self.of_true_class(means))
+
+    def squared_sum(self, values: Array) -> Any:
+        if self.groups:
+            return np.bincount(self._group, values**2, self.groups.count)
+        return np.einsum("i,i->", values, values)
+
+    def backing(self, position: int | None = None) -> Backing | None:
+        """Of all rows, or of one class set against the rest. None without clusters."""
+        if self.clusters and position not in self._backings:
+            if position is None:
+                backing = self.clusters.backing(np.ones(len(self.batch.truth), bool))
+            else:
+                marked = self.is_of_class(position)
+                backing, rest = map(self.clusters.backing, (marked, ~marked))
+                backing = backing._replace(holding=np.fmin(backing.holding, rest.holding))
+            self._backings[position] = backing
+        return self._backings.get(position)
+
+    def squared_totals(self, gradient: Array) -> Array:
+        """For each class, the summed squares of the clusters' influences through its table."""
+        total, scale = (
+            np.einsum("a...,ab...,b...->...", own, self._cell_products, own)
+            for own in (gradient, abs(gradient))
+        )
+        return np.where(total > 1e-13 * scale, total, 0)
+
+    def through_cells(self, gradient: Array) -> Array:
+        """The influence through every class's table; `gradient` is (cell, ..., class)."""
+        if self.batch.truth.ndim == 2:
+            return self._outcomes.influence(gradient)
+        pairs, pair_of_row = self._pairs
+        return pairs.influence(gradient).take(pair_of_row)
+
+    def trace(self, positions: Sequence[int]) -> None:
+        if not (positions := [at for at in positions if at not in self.places]):
+            return
+        columns, binary = ranked_columns(self.batch), self.batch.classes.task == "binary"
+
+        def places(at: int) -> Places:
+            scores = columns[0 if binary else at][0]
+            scores = -scores if binary and not at else scores
+            ranking, rows = Ranking.traced(scores, self.is_of_class(at), None, self.groups)
+            return Places.of(ranking, rows)
+
+        found = map_tasks(places, positions, len(positions) * len(self.batch.truth))
+        self.places.update(zip(positions, found, strict=True))
+
+    def is_of_class(self, position: int, block: slice = slice(None)) -> Array:
+        truth = self.batch.truth[block]
+        return truth[:, position] if truth.ndim == 2 else truth == truth.dtype.type(position)
+
+    def of_true_class(self, values: Array) -> Array:
+        """For each row, the value of its group and true class."""
+        return values.take(self._stratum)
+
+    def of_group(self, values: Any, block: slice = slice(None)) -> Any:
+        return values.take(self._group[block]) if self.groups else values
+
+    def of_mean(self, values: Array) -> Array:
+        """The influence on the weighted mean of a value for each row."""
+        mean = self._by_group(self.weighed(values)) / self._weight
+        return (values - self.of_group(mean)) / self.of_group(self._weight)
+
+    @lazy
+    def squared_weights(self) -> Array | None:
+        return None if self.batch.weights is None else self.batch.weights**2
+
+    @lazy
+    def pred(self) -> Any:
+        return predictions(self.batch)
+
+    def weighed(self, values: Array) -> Array:
+        return values if self.batch.weights is None else values * self.batch.weights
+
+    def _by_group(self, values: Array) -> Any:
+        return np.bincount(self._group, values) if self.groups else values.sum()
+
+    def _by_class(self, values: Array | None) -> Array:
+        return class_mass(self.batch.truth, self.size, values, self.groups)
+
+    @lazy
+    def _weight(self) -> Any:
+        return self._by_group(self.weighed(np.ones(len(self.batch.truth))))
+
+    @lazy
+    def _class_mass(self) -> Array:
+        return self._by_class(self.batch.weights)
+
+    @lazy
+    def _group(self) -> Any:
+        return self.groups.codes.astype(np.intp) if self.groups else np.intp(0)
+
+    @lazy
+    def _stratum(self) -> Array:
+        return self._group * self.size + self.batch.truth
+
+    @lazy
+    def _outcomes(self) -> Outcomes:
+        return Outcomes(self.batch.truth, self.pred, self.size, self.groups)
+
+    @lazy
+    def _pairs(self) -> tuple[Outcomes, Array]:
+        """Rows of the same group, truth and prediction have the same influence."""
+        groups = self.groups.count if self.groups else 0
+        keys = self._stratum * self.size + self.pred
+        pairs, pair_of_row = numbered(keys, (groups or 1) * self.size**2)
+        return Outcomes.of_pairs(pairs, self.size, groups), pair_of_row
+
+    @lazy
+    def _cell_products(self) -> Array:
+        assert self.clusters is not None
+        return self.clusters.cell_products(self._outcomes, self.size)
