@@ -156,12 +156,6 @@ class Ranking(NamedTuple):
             weights=scale if self.weights is None else scale * self.weights, squares=squares
         )
 
-    def spread(self, starts: Array, values: Array) -> Array:
-        """A value for each step becomes one for each entry."""
-        if len(starts) == len(self.scores):
-            return values[::-1]
-        return values[::-1].repeat(np.diff(starts, append=len(self.scores)))
-
     def is_plain(self, span: slice) -> bool:
         """Whether each entry is one unweighted row with a score of its own."""
         scores = self.scores[span]
@@ -178,13 +172,6 @@ class Ranking(NamedTuple):
         positives = np.ones(len(ranks))
         positives[-1], true[-1] = 0, true[-1] - 1
         return Steps(positives, 0.0, true, false[1:]), false[1:] - false[:-1]
-
-    def squares_by_step(self, span: slice, starts: Array, steps: Steps) -> tuple[Array, Array]:
-        """The summed squared weights of each step's positives and negatives."""
-        if self.squares is self.weights:
-            return steps.positives, steps.negatives
-        own = self.masses()[span] ** 2 if self.squares is None else self.squares[span]
-        return by_step(own, self.classes[span], starts)
 
     def segments(self, starts: Array) -> Segments | None:
         """The stretch of steps that each group has."""
