@@ -10,7 +10,9 @@ import pytest
 
 import fourfold as ff
 from fourfold.base import blocks
-from fourfold.formulas.catalogue import CATALOGUE
+from fourfold.formulas.catalogue import CATALOGUE, lookup
+from fourfold.formulas.two_classes import of_one_table
+from fourfold.summaries.counts import Cells
 
 COUNT_METRICS = [
     name for name, own in CATALOGUE.items() if own.summary == "counts" and "binary" in own.tasks
@@ -62,6 +64,17 @@ def test_every_count_metric_is_made_best(decimals, weighted):
             again = ff.evaluate(truth, scores=scores, threshold=choice.threshold, weights=weights)
             assert again[name].value == pytest.approx(best(values), abs=1e-12), (way, name)
             assert cells_of(choice) == pytest.approx(cells_of(again), abs=1e-12)
+
+
+@pytest.mark.parametrize("average", ["", "_macro", "_weighted", "_micro"])
+@pytest.mark.parametrize("name", COUNT_METRICS)
+def test_a_metric_moves_one_way_with_each_class(name, average):
+    """The search skips a block of cuts by the values at its corners."""
+    tp, fp = np.mgrid[:8.0, :21.0]
+    with np.errstate(all="ignore"):
+        values = of_one_table(lookup(name + average)).formula(Cells(tp, fp, 7 - tp, 20 - fp))
+        for changes in (np.diff(values, axis=0), np.diff(values, axis=1)):
+            assert not ((changes > 1e-12).any() and (changes < -1e-12).any())
 
 
 @pytest.mark.usefixtures("block_size")

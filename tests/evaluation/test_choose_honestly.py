@@ -58,7 +58,7 @@ def test_a_chosen_bound_passes_as_a_gate(require, design):
 @pytest.mark.parametrize("objective", ["recall", "specificity", "f1"])
 def test_skipping_bounds_loses_no_cut(require, objective, monkeypatch):
     monkeypatch.setattr("fourfold.inference.sweep.BLOCK_CELLS", 700)
-    monkeypatch.setattr("fourfold.inference.search._PART_EDGES", (5, 50))
+    monkeypatch.setattr("fourfold.inference.search._CUT_EDGES", (5, 50))
     truth, scores = sample(np.random.default_rng(2), 3000, 1.5)
     choice = ff.choose_threshold(truth, scores, maximize=objective, require=require)
     sweep, goal = choice._candidates.sweep, choice._goal

@@ -1,17 +1,18 @@
 """The same metrics for each group of rows. Groups are an axis of the summaries, not a loop."""
 
 from collections.abc import Mapping
-from math import inf, nan
+from math import inf, isnan, nan
 from typing import Any
 
 import numpy as np
 
 from fourfold.base.errors import InputError
 from fourfold.base.lazy import lazy
-from fourfold.evaluation.estimate import NO_UNCERTAINTY, Estimate, Uncertainty, undefined_entry
+from fourfold.evaluation.estimate import Estimate, Uncertainty, undefined_entry
 from fourfold.evaluation.estimator import Estimator, around
 from fourfold.formulas.catalogue import Measure, lookup
 from fourfold.formulas.plan import MAIN_METRICS, MANY_ROWS_OF_METRICS, plan_for, situation_of
+from fourfold.inference.arrays import numbered
 from fourfold.inputs.batch import Batch
 from fourfold.inputs.factorize import code_type
 from fourfold.inputs.groups import Groups, Key
@@ -46,12 +47,10 @@ class Slice:
     def _estimate(self, measure: Measure) -> Estimate:
         if not self._slices.estimator.holds(measure):
             return self._slices.estimator.of(measure)  # which says why not
-        entry = self._slices.entries(measure)[self._position]
-        if entry["value"] is None:
-            return Estimate(nan, reason=self._slices.reason(measure))
-        high = inf if entry["high"] is None and entry["method"] else entry["high"]
-        uncertainty = Uncertainty(entry["low"], high, entry["se"], entry["method"])
-        return Estimate(entry["value"], uncertainty)
+        value, *uncertainty = (own[self._position] for own in self._slices.columns(measure))
+        if isnan(value):
+            return Estimate(nan, reason=self._slices.estimator.why_undefined(measure))
+        return Estimate(value, Uncertainty(*uncertainty))
 
 
 class Slices:
@@ -70,7 +69,7 @@ class Slices:
             [] if settings.metrics else [own for own in map(lookup, _RANKED_BY) if own in judging]
         )
         self.ranked_by = (*usual, *judging, *self.measures, None)[0]
-        self._entries: dict[Measure, list[dict[str, Any]]] = {}
+        self._columns: dict[Measure, list[list[Any]]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Slices, (self.estimator.rows, self.estimator.settings)
@@ -87,47 +86,41 @@ class Slices:
         values = values.round(12) * (-1 if metric.better == "lower" else 1)
         return values.argsort(kind="stable").tolist()
 
-    def entries(self, measure: Measure) -> list[dict[str, Any]]:
-        if measure not in self._entries:
-            self._entries[measure] = self._new_entries(measure)
-        return self._entries[measure]
-
-    def reason(self, measure: Measure) -> str:
-        return self.estimator.why_undefined(measure)
+    def columns(self, measure: Measure) -> list[list[Any]]:
+        """Each slice's value, low, high, se and method."""
+        if measure not in self._columns:
+            estimator = self.estimator
+            values = estimator.card.values(measure)
+            listed = values.astype(np.int64 if estimator.is_whole(measure) else np.float64).tolist()
+            uncertainty: list[Any] = [[None] * len(values)] * 4
+            if estimator.intervals:
+                bounds = estimator.intervals.of(measure)
+                uncertainty = [*around(values, bounds), [bounds.method] * len(values)]
+            self._columns[measure] = [listed, *uncertainty]
+        return self._columns[measure]
 
     def to_dicts(self) -> list[dict[str, Any]]:
-        names = [measure.name for measure in self.measures]
-        metrics = list(zip(*map(self._new_entries, self.measures), strict=True)) or [()] * len(
-            self.rows
-        )
+        metrics: list[dict[str, Any]] = [{} for _ in self.keys]
+        for measure in self.measures:
+            name, undefined = measure.name, undefined_entry(self.estimator.why_undefined(measure))
+            for own, value, low, high, se, method in zip(
+                metrics, *self.columns(measure), strict=True
+            ):
+                own[name] = (
+                    dict(undefined)
+                    if isnan(value)
+                    else {
+                        "value": value,
+                        "low": low,
+                        "high": None if high == inf else high,
+                        "se": se,
+                        "method": method,
+                    }
+                )
         return [
-            {
-                "by": dict(self.keys[at]),
-                "rows": self.rows[at],
-                "metrics": dict(zip(names, metrics[at], strict=True)),
-            }
+            {"by": dict(self.keys[at]), "rows": self.rows[at], "metrics": metrics[at]}
             for at in self.order
         ]
-
-    def _new_entries(self, measure: Measure) -> list[dict[str, Any]]:
-        estimator = self.estimator
-        values = estimator.card.values(measure)
-        columns: list[Any] = [[None] * len(values)] * 3
-        method = NO_UNCERTAINTY.method
-        if estimator.intervals:
-            bounds = estimator.intervals.of(measure)
-            columns, method = around(values, bounds), bounds.method
-            if np.isinf(bounds.high).any():
-                columns[1] = [None if high == np.inf else high for high in columns[1]]
-        listed = values.astype(np.int64 if estimator.is_whole(measure) else np.float64).tolist()
-        entries = [
-            {"value": value, "low": low, "high": high, "se": se, "method": method}
-            for value, low, high, se in zip(listed, *columns, strict=True)
-        ]
-        undefined = undefined_entry(self.reason(measure))
-        for at in np.isnan(values).nonzero()[0].tolist():
-            entries[at] = dict(undefined)
-        return entries
 
 
 def grouping_of(by: Mapping[str, Groups], classes: int) -> tuple[Grouping, list[dict[str, Key]]]:
@@ -136,7 +129,9 @@ def grouping_of(by: Mapping[str, Groups], classes: int) -> tuple[Grouping, list[
     codes, combinations = first.codes, [(key,) for key in first.keys]
     for column in others:
         count = len(column.keys)
-        found, codes = np.unique(codes.astype(np.int64) * count + column.codes, return_inverse=True)
+        found, codes = numbered(
+            codes.astype(np.int64) * count + column.codes, len(combinations) * count
+        )
         combinations = [
             (*combinations[at // count], column.keys[at % count]) for at in found.tolist()
         ]

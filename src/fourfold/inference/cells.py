@@ -15,6 +15,7 @@ import numpy as np
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Metric
+from fourfold.inference.arrays import finite
 from fourfold.inference.bounds import INDEPENDENT, Bounds, Design, poisson, summed_reach, wilson
 from fourfold.summaries.counts import Cells
 
@@ -62,7 +63,7 @@ class Table:
         """The gradient where each true class's weight is given, not drawn."""
         weighted = gradient * self.mass
         means = (weighted + weighted[_SAME_TRUTH]) / (self.mass + self.mass[_SAME_TRUTH])
-        return gradient - np.nan_to_num(means)
+        return gradient - finite(means)
 
     def bounds(self, metric: Metric, design: Design = INDEPENDENT) -> Bounds:
         """Of each table by itself."""
@@ -103,14 +104,13 @@ class Table:
 
     def gradient(self, function: Function) -> Array:
         """How the value changes with each cell's mass; 0 for an empty cell."""
-        slopes = function(self._stepped)[1:].imag / (_STEP * self.mass)
-        return np.where(np.isfinite(slopes), slopes, 0)
+        return finite(function(self._stepped)[1:].imag / (_STEP * self.mass))
 
     def bias(self, function: Function) -> Array:
         """What noise in the cells adds to a pooled value on average, its formula being curved."""
         values = function(self._bent).real
         parts = (values[0] - values[1:]) / _BEND**2 * (self.squares / self.mass / self.mass)
-        return np.where(np.isfinite(parts), parts, 0).sum(axis=(0, -1))
+        return finite(parts).sum(axis=(0, -1))
 
     def _wilson(self, hits: Part, misses: Part, is_count: bool, design: Design) -> tuple[Any, Any]:
         (a, _, a_unit), (b, _, b_unit) = self._added(hits), self._added(misses)

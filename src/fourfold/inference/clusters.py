@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fourfold.base.types import Array
-from fourfold.inference.numbering import numbered
+from fourfold.inference.arrays import numbered
 from fourfold.inference.outcomes import TN, Outcomes
 from fourfold.inputs.groups import Groups
 from fourfold.summaries.counts import Grouping

@@ -5,6 +5,7 @@ import numpy as np
 
 from fourfold.base.types import Array
 from fourfold.formulas.scorecard import quietly
+from fourfold.inference.arrays import finite
 from fourfold.inference.search import Goal, winners
 from fourfold.inference.sweep import (
     COST_IF_CLEARED,
@@ -34,7 +35,9 @@ def held_out(
         units, held = rows.sum(axis=-1), _deal_rows(loads, rows, random)
     else:
         classes = sweep.ranking.classes
-        units = np.array([len(np.unique(clusters[classes == own])) for own in (False, True)])
+        units = np.array(
+            [np.count_nonzero(np.bincount(clusters, own)) for own in (~classes, classes)]
+        )
         held = _deal_clusters(sweep, positions, clusters, random)
     if units.min() < 2:
         return None
@@ -42,10 +45,12 @@ def held_out(
     # fold that holds many positives does not make the others flag few.
     kept = loads[:, :, None] - held
     growth = loads[MASS].sum(axis=-1, keepdims=True) / kept[MASS].sum(axis=-1)
-    kept *= np.where(np.isfinite(growth), growth, 0)[..., None]
+    kept *= finite(growth)[..., None]
     chosen = _choose(Cuts.around(kept, positions), goal, sweep.is_possible(positions))
     is_flagged = np.arange(len(positions) - 1) >= chosen[:, None]
-    flagged, cleared = ((held * own).sum(axis=(2, 3)) for own in (is_flagged, ~is_flagged))
+    flagged, cleared = (
+        np.einsum("kcfs,fs->kc", held, 1.0 * own) for own in (is_flagged, ~is_flagged)
+    )
     return Cuts(positions[:1], flagged[..., None] / REPEATS, cleared[..., None] / REPEATS)
 
 
@@ -88,9 +93,17 @@ def _deal_clusters(
 def _choose(cuts: Cuts, goal: Goal, is_possible: Array) -> Array:
     """A cut for each fold. Skipping one that meets no constraint would flatter the rest, so it
     takes the cut that comes closest."""
-    merit = np.where(is_possible, goal.merit(cuts), -np.inf)
+
+    def only(chosen: Array) -> Cuts:
+        return Cuts(cuts.positions, cuts.flagged[:, :, chosen], cuts.cleared[:, :, chosen])
+
+    merit = goal.merit(cuts, hopeful=True)
+    merit[:, ~is_possible] = -np.inf
+    if goal.has_bounds:
+        hopeful = merit > -np.inf
+        merit[hopeful] = goal.merit(only(hopeful))
     if len(stuck := (merit.max(axis=-1) == -np.inf).nonzero()[0]):
-        own = Cuts(cuts.positions, cuts.flagged[:, :, stuck], cuts.cleared[:, :, stuck])
+        own = only(stuck)
         closeness = np.zeros(merit[stuck].shape)
         for requirement, gauge in goal.constraints:
             gap = requirement.sign * (gauge.read(own) - requirement.target)

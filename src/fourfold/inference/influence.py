@@ -11,7 +11,8 @@ from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Measure, Metric
 from fourfold.formulas.rows import promise_and_outcome
 from fourfold.formulas.scorecard import Scorecard
-from fourfold.inference.ladder import Ladder, finite
+from fourfold.inference.arrays import finite
+from fourfold.inference.ladder import Ladder
 from fourfold.inference.ranks import Spread, slopes_on
 from fourfold.inference.sample import Sample
 from fourfold.summaries.sums import Rows

@@ -12,6 +12,7 @@ import numpy as np
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Metric
 from fourfold.formulas.ranking import Whole
+from fourfold.inference.arrays import finite, paired
 from fourfold.inputs.factorize import code_type
 from fourfold.summaries.ranking import Ranking, Steps
 from fourfold.summaries.segments import Segments
@@ -46,7 +47,7 @@ class Ladder(NamedTuple):
     def of_mass(
         cls, mass: Array, squares: Array, segments: Segments | None, above: Any = (0, 0)
     ) -> "Ladder":
-        running = _paired(mass[0], mass[1] + mass[2]).cumsum()
+        running = paired(mass[0], mass[1] + mass[2]).cumsum()
         running = segments.restarted(running) if segments else running
         steps = Steps(mass[0], mass[1], running.real + above[0], running.imag + above[1])
         return cls(steps, mass, squares, segments)
@@ -65,7 +66,7 @@ class Ladder(NamedTuple):
         positive, tied, gap, passed_up = metric.influence(self.steps, whole)
         if passed_up is None:
             return [positive, tied, gap], (0.0, 0.0)
-        passed = _paired(*passed_up)
+        passed = paired(*passed_up)
         if self.segments:  # a group with no value must not spoil the running sums of the others
             passed = self.segments.from_each_on(finite(passed))
         else:
@@ -136,16 +137,3 @@ class _Rungs:
 
 def _added(codes: Array, weights: Array | None, steps: int) -> Array:
     return np.bincount(codes, weights, 3 * steps).reshape(3, steps)
-
-
-def finite(values: Array) -> Array:
-    """The same array, with 0 written where it held no number."""
-    values[~np.isfinite(values)] = 0
-    return values
-
-
-def _paired(one: Array, other: Array) -> Array:
-    """As complex numbers, whose running sum takes no longer than that of one part."""
-    pairs = np.empty(len(one), complex)
-    pairs.real, pairs.imag = one, other
-    return pairs

@@ -12,9 +12,9 @@ import numpy as np
 from fourfold.base.blocks import map_tasks
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
+from fourfold.inference.arrays import numbered
 from fourfold.inference.clusters import Backing, Clusters
 from fourfold.inference.ladder import Places
-from fourfold.inference.numbering import numbered
 from fourfold.inference.outcomes import Outcomes
 from fourfold.inputs.batch import Batch
 from fourfold.summaries.counts import Grouping

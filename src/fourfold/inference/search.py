@@ -1,11 +1,11 @@
 """Finds the best cut that meets every constraint, exactly."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from fourfold.base.blocks import map_tasks
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Metric
 from fourfold.formulas.requirements import Requirement
@@ -13,7 +13,9 @@ from fourfold.formulas.scorecard import ROUNDING, quietly
 from fourfold.inference.guarantee import Guarantee
 from fourfold.inference.sweep import MASS, Cuts, Sweep
 
-_PART_EDGES = (512, 2048, 8192, 16384, 32768, 49152)
+# The most hopeful blocks, and in a block the most hopeful cuts, are judged in parts that end here.
+_BLOCK_EDGES = (2, 4, 8, 16, 32, 64, 128)
+_CUT_EDGES = (512, 2048, 8192, 16384, 32768, 49152)
 
 
 class Gauge(NamedTuple):
@@ -32,7 +34,7 @@ class Gauge(NamedTuple):
         if self.metric:
             return self.metric.formula(cells)
         priced = (price * cell for price, cell in zip(self.prices, cells[:4], strict=True) if price)
-        return sum(priced, np.zeros_like(cells.tp)) + cuts.row_costs()
+        return sum(priced, cuts.row_costs() if cuts.has_row_costs else 0.0)
 
     def inflated(self, factor: float) -> "Gauge":
         if not (own := self.guarantee):
@@ -66,6 +68,21 @@ class Goal(NamedTuple):
                 allowed &= own < np.inf
         return np.where(allowed, values if self.sign > 0 else -values, -np.inf)
 
+    def hope(self, corners: Cuts) -> Array:
+        """The most merit that each block of cuts could hold.
+
+        A metric moves one way with the positives that are flagged and one way with the negatives,
+        so it is at its best in a corner. An undefined corner rules nothing out.
+        """
+        best = self.sign * self.objective.read(corners, hopeful=True)
+        hopes = np.where(np.isnan(best), np.inf, best).max(axis=0)
+        if corners.has_row_costs:  # which may go either way within a block
+            hopes[:] = np.inf
+        for requirement, gauge in self.constraints:
+            own = gauge.read(corners, hopeful=True)
+            hopes[~(requirement.is_met_by(own) | np.isnan(own)).any(axis=0)] = -np.inf
+        return hopes
+
 
 def winners(merit: Array, cuts: Cuts) -> Any:
     """Along the last axis: the most merit, then the fewest mistakes, then the highest threshold."""
@@ -77,20 +94,25 @@ def winners(merit: Array, cuts: Cuts) -> Any:
 
 @quietly
 def best_cut(sweep: Sweep, goal: Goal, hopeful: bool = False) -> Cuts | None:
-    """Bounds are slow, so they are worked out only at cuts whose values could still win."""
-    by_values = hopeful or not goal.has_bounds
+    """Only blocks that could still win are opened. Bounds are slow, so they are worked out only at
+    cuts whose values could."""
 
-    def judge(at: int) -> _Found:
-        return (_winner if by_values else _winner_by_bounds)(goal, sweep.block(at))
+    def of_block(at: int) -> _Found:
+        cuts = sweep.block(at)
+        merit = goal.merit(cuts, hopeful=True)
+        if hopeful or not goal.has_bounds:
+            return _among(merit, cuts)
+        return _best_first(merit, _CUT_EDGES, lambda part: by_bounds(cuts.take(part)))
+
+    def by_bounds(cuts: Cuts) -> _Found:
+        return _among(goal.merit(cuts), cuts)
+
+    def of_blocks(part: Array) -> _Found:
+        return _best_of(map_tasks(of_block, part.tolist(), sweep.size))
 
     if len(sweep.spans) == 1:
-        return judge(0).cut
-    found = sweep.each(lambda at: _winner(goal, sweep.block(at, with_squares=False)))
-    if by_values:
-        cut = _best_of(found).cut
-        return cut and sweep.at(cut.positions.item())
-    hopes = np.array([own.merit for own in found])
-    return _best_first((hopes[at], partial(judge, at)) for at in hopes.argsort()[::-1].tolist()).cut
+        return of_block(0).cut
+    return _best_first(goal.hope(sweep.corners()), _BLOCK_EDGES, of_blocks).cut
 
 
 class _Found(NamedTuple):
@@ -98,28 +120,14 @@ class _Found(NamedTuple):
     cut: Cuts | None = None
 
 
-def _winner(goal: Goal, cuts: Cuts, hopeful: bool = True) -> _Found:
-    return _among(goal.merit(cuts, hopeful), cuts)
-
-
-def _winner_by_bounds(goal: Goal, cuts: Cuts) -> _Found:
-    hopes = goal.merit(cuts, hopeful=True)
+def _best_first(hopes: Array, edges: Sequence[int], judge: Callable[[Array], _Found]) -> _Found:
+    """`judge` gets ascending indexes into `hopes`, until none that is left could win."""
     order = (hopes > -np.inf).nonzero()[0]
-    order = order[hopes[order].argsort()[::-1]]
-    return _best_first(
-        (hopes[part[0]], partial(_winner, goal, cuts.take(np.sort(part)), False))
-        for part in np.split(order, _PART_EDGES)
-        if len(part)
-    )
-
-
-def _best_first(parts: Iterable[tuple[float, Callable[[], _Found]]]) -> _Found:
-    """Each part has the most merit that it could hold, in descending order."""
     found, top = [], -np.inf
-    for hope, judge in parts:
-        if hope == -np.inf or hope < top - ROUNDING * abs(top):
+    for part in np.split(order[hopes[order].argsort()[::-1]], edges):
+        if not len(left := part[hopes[part] >= top - ROUNDING * abs(top)]):
             break
-        found.append(judge())
+        found.append(judge(np.sort(left)))
         top = max(top, found[-1].merit)
     return _best_of(found)
 

@@ -4,7 +4,7 @@ A cut at `position` flags the ranking's entries from there on. A "load" is somet
 up: (kind, class, ..., entry), with the negatives first and the kinds as below.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from fourfold.base.blocks import BLOCK_CELLS, map_tasks
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
+from fourfold.inference.arrays import paired
 from fourfold.summaries.counts import Cells
 from fourfold.summaries.ranking import Ranking, class_mass
 
@@ -19,7 +20,9 @@ MASS, SQUARES, COST_IF_FLAGGED, COST_IF_CLEARED, SQUARED_STAKES = range(5)
 
 # Shares of a class, closer together towards both ends.
 _QUANTILES = np.sin((np.arange(256) + 0.5) * np.pi / 512) ** 2
-_STEPS_AWAY = 48
+_STEPS_AWAY = np.linspace(1, 0, 48)
+_CORNERS = np.array([[0, 0, 1, 1], [0, 1, 0, 1]])
+_CLASSES = np.arange(2)[:, None, None]
 
 
 class Cuts(NamedTuple):
@@ -33,9 +36,11 @@ class Cuts(NamedTuple):
     def around(cls, loads: Array, positions: Array) -> "Cuts":
         """The cuts before, between and after some loads. Each side has its own running sum, as a
         difference of sums would leave rounding in a cell that should be empty."""
-        flagged, cleared = np.zeros((2, *loads.shape[:-1], loads.shape[-1] + 1))
-        np.add.accumulate(loads[..., ::-1], -1, out=flagged[..., -2::-1])
-        np.add.accumulate(loads, -1, out=cleared[..., 1:])
+        pairs = paired(loads[:, 0], loads[:, 1])
+        sums = np.zeros((2, *pairs.shape[:-1], pairs.shape[-1] + 1), complex)
+        np.add.accumulate(pairs[..., ::-1], -1, out=sums[0, ..., -2::-1])
+        np.add.accumulate(pairs, -1, out=sums[1, ..., 1:])
+        flagged, cleared = np.concatenate([sums.real[:, :, None], sums.imag[:, :, None]], axis=2)
         return cls(positions, flagged, cleared)
 
     @classmethod
@@ -52,9 +57,11 @@ class Cuts(NamedTuple):
         _, flagged, cleared = self
         return Cells(flagged[kind, 1], flagged[kind, 0], cleared[kind, 1], cleared[kind, 0])
 
+    @property
+    def has_row_costs(self) -> bool:
+        return len(self.flagged) > COST_IF_FLAGGED
+
     def row_costs(self) -> Any:
-        if len(self.flagged) <= COST_IF_FLAGGED:
-            return 0.0
         return (self.flagged[COST_IF_FLAGGED] + self.cleared[COST_IF_CLEARED]).sum(axis=0)
 
 
@@ -72,16 +79,12 @@ class Sweep:
             self.first = int(scores.searchsorted(np.finfo(scores.dtype).min, "right"))
             self.last = int(scores.searchsorted(np.finfo(scores.dtype).max, "right"))
         if len(self.spans) > 1:
-            totals = np.stack(self.each(self._total_in), -1)
+            totals = np.stack(self._each(self._total_in), -1)
             self._edges = Cuts.around(totals, np.arange(len(self.spans) + 1))
 
-    def each(self, work: Any) -> list[Any]:
-        """`work` on the number of each block."""
-        return map_tasks(work, range(len(self.spans)), self.size)
-
-    def loads(self, span: slice, with_squares: bool = True) -> Array:
+    def loads(self, span: slice) -> Array:
         ranking, positive = self.ranking, self.ranking.classes[span]
-        kinds = 5 if self.costs else 1 if self.is_counted or not with_squares else 2
+        kinds = 5 if self.costs else 1 if self.is_counted else 2
         loads = np.empty((kinds, 2, len(positive)))
         weights: Any = 1.0 if ranking.weights is None else ranking.weights[span]
         amounts = [weights]
@@ -94,10 +97,10 @@ class Sweep:
             np.subtract(amount, np.multiply(amount, positive, of_positives), of_negatives)
         return loads
 
-    def block(self, at: int, with_squares: bool = True) -> Cuts:
+    def block(self, at: int) -> Cuts:
         """The cuts in one block that a threshold can make. Neighbouring blocks may share one."""
         span, scores = self.spans[at], self.ranking.scores
-        cuts = self._all_in(at, with_squares)
+        cuts = self._all_in(at)
         low, high = max(span.start, 1), min(span.stop + 1, self.size)
         tied = scores[low:high] == scores[low - 1 : high - 1]
         if self.first <= span.start and span.stop <= self.last and not np.count_nonzero(tied):
@@ -105,6 +108,12 @@ class Sweep:
         possible = (self.first <= cuts.positions) & (cuts.positions <= self.last)
         possible[low - span.start : high - span.start] &= ~tied
         return cuts.take(possible.nonzero()[0])
+
+    def corners(self) -> Cuts:
+        """Along two last axes, (corner, block): each class as at the block's start or its end."""
+        ends = self._edges.positions[:-1] + _CORNERS[..., None]
+        flagged, cleared = (own[:, _CLASSES, ends] for own in self._edges[1:])
+        return Cuts(ends[0], flagged, cleared)
 
     def at(self, position: int) -> Cuts:
         at = min(position // BLOCK_CELLS, len(self.spans) - 1)
@@ -119,7 +128,7 @@ class Sweep:
             starts = np.append(span.start, inside)
             return starts, np.add.reduceat(self.loads(span), starts - span.start, axis=-1)
 
-        starts, sums = (np.concatenate(own, -1) for own in zip(*self.each(parts), strict=True))
+        starts, sums = (np.concatenate(own, -1) for own in zip(*self._each(parts), strict=True))
         return np.add.reduceat(sums, starts.searchsorted(positions[:-1]), axis=-1)
 
     def landmarks(self, near: Cuts) -> Array:
@@ -127,21 +136,21 @@ class Sweep:
 
         They follow from the mass at each score, so pooling equal scores does not move them.
         """
-        ranking, found = self.ranking, []
-        for own in (0, 1):
-            members = ranking.classes if own else ~ranking.classes
-            running = np.cumsum(members if ranking.weights is None else ranking.weights * members)
-            total, squares = (near.cells(kind) for kind in (MASS, SQUARES))
-            total, squares = (c.positives[0] if own else c.negatives[0] for c in (total, squares))
-            away = np.geomspace(0.499 * squares / total, total, _STEPS_AWAY)
+        ranking, found = self.ranking, [np.array([0, self.size]), near.positions]
+        loads = (near.flagged + near.cleared)[..., 0]
+        for own, members in enumerate((~ranking.classes, ranking.classes)):
+            running = (members if ranking.weights is None else ranking.weights * members).cumsum()
+            total, squares = loads[MASS, own], loads[min(SQUARES, len(loads) - 1), own]
+            away = total * (0.499 * squares / total / total) ** _STEPS_AWAY
             centres = np.array([[0.0], near.cleared[MASS, own], [total]])
-            targets = np.concatenate([total * _QUANTILES, *(centres + away), *(centres - away)])
+            targets = np.concatenate([total * _QUANTILES, centres + away, centres - away], None)
             targets = targets[(targets > 0) & (targets < running[-1] * (1 - 1e-9))]
             if running.dtype.kind != "f":  # or the search would convert every sum to a float
                 targets = np.ceil(targets).astype(running.dtype)
             scores = ranking.scores[running.searchsorted(targets)]
             found += [ranking.scores.searchsorted(scores, side) for side in ("left", "right")]
-        return np.unique(np.concatenate([[0, self.size], near.positions, *found]))
+        positions = np.sort(np.concatenate(found))
+        return positions[np.append(True, positions[1:] != positions[:-1])]
 
     def is_possible(self, positions: Array) -> Array:
         return (self.first <= positions) & (positions <= self.last)
@@ -151,21 +160,24 @@ class Sweep:
         scores = self.ranking.scores
         return int(np.count_nonzero(scores[1:] != scores[:-1])) + 1
 
+    def _each(self, work: Callable[[int], Any]) -> list[Any]:
+        """`work` on the number of each block."""
+        return map_tasks(work, range(len(self.spans)), self.size)
+
     def _total_in(self, at: int) -> Array:
         if self.ranking.weights is None and not self.costs:
             positive = self.ranking.classes[self.spans[at]]
             return class_mass(positive, 2, None)[None].astype(float)
         return self.loads(self.spans[at]).sum(axis=-1)
 
-    def _all_in(self, at: int, with_squares: bool = True) -> Cuts:
+    def _all_in(self, at: int) -> Cuts:
         span = self.spans[at]
         if self.ranking.weights is None and not self.costs:
             return self._counted_in(at)
-        cuts = Cuts.around(self.loads(span, with_squares), np.arange(span.start, span.stop + 1))
+        cuts = Cuts.around(self.loads(span), np.arange(span.start, span.stop + 1))
         if len(self.spans) > 1:
-            kinds = len(cuts.flagged)
-            np.add(cuts.flagged, self._edges.flagged[:kinds, :, at + 1, None], cuts.flagged)
-            np.add(cuts.cleared, self._edges.cleared[:kinds, :, at, None], cuts.cleared)
+            np.add(cuts.flagged, self._edges.flagged[..., at + 1, None], cuts.flagged)
+            np.add(cuts.cleared, self._edges.cleared[..., at, None], cuts.cleared)
         return cuts
 
     def _counted_in(self, at: int) -> Cuts:
