@@ -142,6 +142,12 @@ def test_hinge_loss_warns_that_a_lone_positive_class_is_read_as_negative(labels)
     assert loss == sklearn.hinge_loss([1, 1], [2.0, 0.5], labels=labels)
 
 
+def test_kappa_of_many_classes_makes_no_table():
+    truth = np.arange(20_000)  # 3 GB as a table
+    kappa = metrics.cohen_kappa_score(truth, truth[::-1], weights="quadratic")
+    assert kappa == pytest.approx(-1)
+
+
 def test_sparse_labels_stay_sparse():
     truth = sparse.eye_array(300_000, format="csr")  # 90 GB even as booleans
     pred = truth + sparse.eye_array(300_000, k=1)

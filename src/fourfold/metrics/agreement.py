@@ -9,7 +9,7 @@ from fourfold.base.types import Array
 from fourfold.formulas import counts as formulas
 from fourfold.formulas.ordinal import weighted_kappa
 from fourfold.metrics import options
-from fourfold.metrics.confusion import matrix_of, warn_if_one_class
+from fourfold.metrics.confusion import counts_among
 from fourfold.metrics.means import over_rows
 from fourfold.metrics.targets import Given, many_labels, one_label, read_given
 from fourfold.metrics.undefined import warn, warn_undefined
@@ -86,8 +86,8 @@ def cohen_kappa_score(
     """
     options.check_choice("weights", weights, _KAPPA_POWERS)
     stand_in = options.read_number("replace_undefined_by", replace_undefined_by, -1, 1, or_nan=True)
-    matrix = matrix_of(one_label(read_given(y1, y2, sample_weight)), labels)
-    value = float(weighted_kappa(matrix, _KAPPA_POWERS[weights]))
+    counts = counts_among(one_label(read_given(y1, y2, sample_weight)), labels)
+    value = float(weighted_kappa(counts, _KAPPA_POWERS[weights]))
     if isfinite(value):
         return value
     warn_undefined(
@@ -98,9 +98,7 @@ def cohen_kappa_score(
 
 
 def _class_cells(y_true: Any, y_pred: Any, sample_weight: Any) -> Cells:
-    counts = one_label(read_given(y_true, y_pred, sample_weight)).counts()
-    warn_if_one_class(counts)
-    return counts.class_cells()
+    return counts_among(one_label(read_given(y_true, y_pred, sample_weight)), None).class_cells()
 
 
 def _rows_where(compare: np.ufunc, given: Given, normalize: bool = True) -> float:

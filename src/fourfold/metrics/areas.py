@@ -1,6 +1,6 @@
 """Areas under curves: ROC AUC, average precision, and the trapezoid rule."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from math import nan
 from typing import Any, NamedTuple, TypeVar
@@ -11,14 +11,18 @@ from fourfold.base.blocks import by_column, map_blocks, map_tasks, width_of
 from fourfold.base.errors import InputError
 from fourfold.base.types import Array
 from fourfold.formulas import relevance
-from fourfold.formulas.partial_area import partial_roc_auc
+from fourfold.formulas.areas import partial_roc_auc, roc_auc_ovo_weighted, trapezoid
 from fourfold.formulas.ranking import average_precision, roc_auc, roc_auc_ovo
 from fourfold.inputs.labels import Labels
 from fourfold.inputs.numbers import as_floats
 from fourfold.metrics import options, reading
-from fourfold.metrics.curves import check_one_score, ranking_of
-from fourfold.metrics.probabilities import furthest_from_one
-from fourfold.metrics.reading import Scored
+from fourfold.metrics.scored import (
+    Scored,
+    check_sorted,
+    column_classes,
+    furthest_from_one,
+    read_ranked,
+)
 from fourfold.metrics.undefined import warn, warn_undefined
 from fourfold.summaries.ranking import Ranking
 
@@ -77,7 +81,7 @@ def roc_auc_score(
         if not max_fpr:
             raise options.OptionError("max_fpr must be above 0.")
         area = _Area(partial(partial_roc_auc, max_fpr=float(max_fpr)), None, _no_auc)
-    scored = reading.read_ranked(y_true, y_score, sample_weight)
+    scored = read_ranked(y_true, y_score, sample_weight)
     if scored.truth.values.ndim == 2:
         return _averaged(area, reading.indicators_of(scored.truth, "y_true"), scored, average)
     truth = reading.labels_of(scored.truth, "y_true")
@@ -99,7 +103,7 @@ def average_precision_score(
 ) -> Any:
     """The area under the precision-recall curve, in steps rather than trapezoids."""
     options.check_choice("average", average, _AVERAGES)
-    scored = reading.read_ranked(y_true, y_score, sample_weight)
+    scored = read_ranked(y_true, y_score, sample_weight)
     if scored.truth.values.ndim == 2:
         marks = reading.indicators_of(scored.truth, "y_true")
     else:
@@ -108,7 +112,7 @@ def average_precision_score(
         if len(classes) <= 2:
             reading.check_positive(pos_label, classes)
             return _binary(_AVERAGE_PRECISION, truth, pos_label, scored)
-        marks = _one_hot(reading.column_classes(truth, None, scored)[1], len(classes))
+        marks = _one_hot(column_classes(truth, None, scored)[1], len(classes))
     if pos_label != 1:
         raise InputError("pos_label applies only to a binary task. Leave it at 1.")
     return _averaged(_AVERAGE_PRECISION, marks, scored, average)
@@ -124,24 +128,15 @@ def auc(x: Any, y: Any) -> float:
         )
     falls = xs[-1] < xs[0]
     goes_back = np.greater if falls else np.less
-    before, own, after, heights = xs[:-2], xs[1:-1], xs[2:], ys[1:-1]
-
-    def twice_area(block: slice) -> float:
-        """Each point's height counts for the widths on both its sides: one product a point."""
-        start, end = before[block], after[block]
-        if np.count_nonzero(goes_back(end, own[block])) or goes_back(xs[1], xs[0]):
-            raise InputError("x both rises and falls. Sort the points by x.")
-        widths = np.subtract(end, start, dtype=np.float64)
-        return float(np.einsum("i,i->", widths, heights[block]))
-
-    ends = (xs.item(1) - xs.item(0)) * ys.item(0) + (xs.item(-1) - xs.item(-2)) * ys.item(-1)
-    area = (sum(map_blocks(twice_area, len(own))) + ends) / 2
-    return -area if falls else area
+    earlier, later = xs[:-1], xs[1:]
+    if any(map_blocks(lambda block: goes_back(later[block], earlier[block]).any(), len(later))):
+        raise InputError("x both rises and falls. Sort the points by x.")
+    return -trapezoid(xs, ys) if falls else trapezoid(xs, ys)
 
 
 def _binary(area: _Area, truth: Labels, positive: Any, scored: Scored) -> float:
-    check_one_score(scored)
-    return area.value(ranking_of(scored, scored.scores, reading.rows_labelled(truth, positive)))
+    scored.check_one_column()
+    return area.value(scored.ranking(scored.scores, reading.rows_labelled(truth, positive)))
 
 
 def _one_hot(positions: Array, size: int) -> Array:
@@ -157,8 +152,8 @@ def _multiclass_auc(
     if average is None and multi_class == "ovo":
         raise NotImplementedError("multi_class='ovo' needs average='macro' or 'weighted'.")
     if labels is not None:
-        reading.check_sorted(labels, reading.classes_of(truth))
-    classes, positions = reading.column_classes(truth, labels, scored)
+        check_sorted(labels, reading.classes_of(truth))
+    classes, positions = column_classes(truth, labels, scored)
     if furthest_from_one(scored.scores) > _SUM_TOLERANCE:
         raise InputError("Multiclass ROC AUC needs probabilities: each row must sum to 1.")
     if average == "samples" or (average == "micro" and multi_class == "ovo"):
@@ -169,23 +164,8 @@ def _multiclass_auc(
         raise InputError("multi_class='ovo' takes no sample_weight.")
     if len(truth.label_of) < 2:
         return _no_auc()
-    rankings = _each_column(scored, lambda _, own: ranking_of(scored, own, positions, len(classes)))
-    return float(roc_auc_ovo(rankings) if average == "macro" else _pairs_by_support(rankings))
-
-
-def _pairs_by_support(rankings: Sequence[Ranking]) -> Any:
-    """The mean AUC over pairs of classes, each pair weighted by its rows."""
-    support = np.bincount(rankings[0].classes, minlength=len(rankings))
-    present = support.nonzero()[0]
-
-    def against_others(own: int) -> Any:
-        """Each other class weighs, in all, as much as its pair with this one."""
-        ranking = rankings[own]
-        weights = ((support[own] + support) / support)[ranking.classes]
-        return roc_auc(ranking._replace(weights=weights).against_rest(own))
-
-    aucs = map_tasks(against_others, present.tolist(), len(rankings) * len(rankings[0].scores))
-    return np.average(aucs, weights=support.sum() + (len(present) - 2) * support[present])
+    rankings = _each_column(scored, lambda _, own: scored.ranking(own, positions, len(classes)))
+    return float(roc_auc_ovo(rankings) if average == "macro" else roc_auc_ovo_weighted(rankings))
 
 
 def _each_column(scored: Scored, work: Callable[[int, Array], T]) -> list[T]:
@@ -200,7 +180,7 @@ def _averaged(area: _Area, marks: Array, scored: Scored, average: str | None) ->
         raise reading.different_shapes(marks, scores, "y_score")
     if average == "micro":
         pooled = scored._replace(weights=None if weights is None else weights.repeat(len(marks.T)))
-        return area.value(ranking_of(pooled, scores.ravel(), marks.ravel()))
+        return area.value(pooled.ranking(scores.ravel(), marks.ravel()))
     if average == "weighted":
         own = weights
         weights = np.array([np.count_nonzero(m) if own is None else own[m].sum() for m in marks.T])
@@ -210,7 +190,7 @@ def _averaged(area: _Area, marks: Array, scored: Scored, average: str | None) ->
         values = _each_row(area, marks, scores)
     else:
         values = np.array(
-            _each_column(scored, lambda at, s: area.of_ranking(ranking_of(scored, s, marks[:, at])))
+            _each_column(scored, lambda at, s: area.of_ranking(scored.ranking(s, marks[:, at])))
         )
     if (undefined := np.isnan(values)).any():
         values[undefined] = area.if_undefined()

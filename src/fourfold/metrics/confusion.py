@@ -30,7 +30,7 @@ def confusion_matrix(
     `normalize` makes shares of each "true" class, of each "pred" class, or of "all".
     """
     options.check_choice("normalize", normalize, (*_NORMALIZED_AXES, None))
-    matrix = matrix_of(one_label(read_given(y_true, y_pred, sample_weight)), labels)
+    matrix = counts_among(one_label(read_given(y_true, y_pred, sample_weight)), labels).matrix()
     if normalize is not None:
         totals = matrix.sum(axis=_NORMALIZED_AXES[normalize], keepdims=True)
         return matrix / np.where(totals, totals, 1)
@@ -81,7 +81,7 @@ def class_likelihood_ratios(
     """
     stand_ins = _ratio_stand_ins(replace_undefined_by)
     targets = one_label(read_given(y_true, y_pred, sample_weight))
-    matrix = matrix_of(targets, labels) if len(targets.classes) <= 2 else None
+    matrix = counts_among(targets, labels).matrix() if len(targets.classes) <= 2 else None
     if matrix is None or len(matrix) != 2:
         raise InputError(
             f"Likelihood ratios need two classes, but the data has {listing(targets.classes)}. "
@@ -107,18 +107,14 @@ def class_likelihood_ratios(
     )
 
 
-def matrix_of(targets: OneLabel, labels: Any) -> Array:
-    """The dense table of `labels`; rows with any other true or predicted class are left out."""
+def counts_among(targets: OneLabel, labels: Any) -> Counts:
+    """Rows with a true or predicted class that is not in `labels` are left out."""
     counts = targets.counts()
     if labels is not None:
         counts = _among(counts, targets, options.read_label_list(labels, targets.classes))
-    warn_if_one_class(counts)
-    return counts.matrix()
-
-
-def warn_if_one_class(counts: Counts) -> None:
     if counts.size == 1:
         warn("There is only one class. For a table of the full size, list every class in labels.")
+    return counts
 
 
 def is_whole(targets: OneLabel, cells: Cells) -> bool:

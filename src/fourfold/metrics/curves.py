@@ -12,9 +12,12 @@ from fourfold.base.errors import InputError, listing
 from fourfold.base.types import Array
 from fourfold.inputs.columns import Column
 from fourfold.metrics import options, reading
-from fourfold.metrics.reading import Scored
+from fourfold.metrics.scored import (
+    Scored,
+    read_ranked,
+)
 from fourfold.metrics.undefined import warn, warn_undefined
-from fourfold.summaries.ranking import Ranking, Steps
+from fourfold.summaries.ranking import Steps
 
 T = TypeVar("T")
 
@@ -38,7 +41,7 @@ def confusion_matrix_at_thresholds(
     y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None
 ) -> tuple[Array, Array, Array, Array, Array]:
     """tn, fp, fn and tp at each threshold, then the thresholds, from the highest."""
-    scored = reading.read_ranked(y_true, y_score, sample_weight)
+    scored = read_ranked(y_true, y_score, sample_weight)
     thresholds, steps = _steps(scored, pos_label)
     tp, fp = steps.tp, steps.fp
     return fp[-1] - fp, fp, tp[-1] - tp, tp, scored.as_given(thresholds)
@@ -57,7 +60,7 @@ def roc_curve(
     `drop_intermediate` leaves out a point that lies midway between its neighbours.
     """
     options.check_flag("drop_intermediate", drop_intermediate)
-    scored = reading.read_ranked(y_true, y_score, sample_weight)
+    scored = read_ranked(y_true, y_score, sample_weight)
     thresholds, steps = _steps(scored, pos_label)
     tp, fp = steps.tp, steps.fp
     if drop_intermediate and len(tp) > 2:
@@ -80,7 +83,7 @@ def precision_recall_curve(
     `drop_intermediate` leaves out a point whose neighbours both have its recall.
     """
     options.check_flag("drop_intermediate", drop_intermediate)
-    scored = reading.read_ranked(y_true, y_score, sample_weight)
+    scored = read_ranked(y_true, y_score, sample_weight)
     thresholds, steps = _steps(scored, pos_label)
     tp, fp = steps.tp, steps.fp
     if drop_intermediate:
@@ -105,7 +108,7 @@ def det_curve(
 ) -> tuple[Array, Array, Array]:
     """False positive and false negative rates by rising threshold, where both errors trade off."""
     options.check_flag("drop_intermediate", drop_intermediate)
-    scored = reading.read_ranked(y_true, y_score, sample_weight)
+    scored = read_ranked(y_true, y_score, sample_weight)
     thresholds, steps = _steps(scored, pos_label, only_two=True)
     tp, fp = _led_by(0, steps.tp), _led_by(0, steps.fp)
     thresholds = _led_by(inf, scored.as_given(thresholds))
@@ -122,26 +125,9 @@ def det_curve(
     return fp[::-1], tp[::-1], thresholds[span][::-1]
 
 
-def ranking_of(scored: Scored, scores: Array, classes: Array, size: int = 2) -> Ranking:
-    """One column of the scores in order. Rows of weight 0 leave no threshold behind."""
-    weights = scored.weights
-    if weights is not None and not weights.all():
-        kept = weights.nonzero()[0]
-        scores, classes, weights = scores[kept], classes[kept], weights[kept]
-    return Ranking.of(scores, classes, size, weights, scored.in_unit_range)
-
-
-def check_one_score(scored: Scored) -> None:
-    if scored.scores.ndim != 1:
-        raise InputError(
-            f"y_score has shape {scored.scores.shape}, but a binary task takes one score a row: "
-            "the positive class's, such as predict_proba(X)[:, 1]."
-        )
-
-
 def _steps(scored: Scored, pos_label: Any, only_two: bool = False) -> tuple[Array, Steps]:
-    check_one_score(scored)
-    return ranking_of(scored, scored.scores, _positives(scored.truth, pos_label, only_two)).steps()
+    scored.check_one_column()
+    return scored.ranking(scored.scores, _positives(scored.truth, pos_label, only_two)).steps()
 
 
 def _positives(column: Column, pos_label: Any, only_two: bool) -> Array:

@@ -9,9 +9,13 @@ from fourfold.base.errors import InputError
 from fourfold.base.types import Array
 from fourfold.formulas.margins import hinge
 from fourfold.metrics import options, reading
-from fourfold.metrics.curves import check_one_score
 from fourfold.metrics.means import over_rows
-from fourfold.metrics.probabilities import batch_of
+from fourfold.metrics.scored import (
+    batch_of,
+    check_sorted,
+    column_classes,
+    read_scored,
+)
 from fourfold.metrics.undefined import warn, warn_undefined
 from fourfold.summaries.sums import Rows
 
@@ -20,7 +24,7 @@ def hinge_loss(
     y_true: Any, pred_decision: Any, *, labels: Any = None, sample_weight: Any = None
 ) -> float:
     """How far, on average, the true class's margin falls short of 1."""
-    scored = reading.read_scored(y_true, pred_decision, sample_weight, "pred_decision")
+    scored = read_scored(y_true, pred_decision, sample_weight, "pred_decision")
     truth, scores = reading.labels_of(scored.truth, "y_true"), scored.scores
     if scores.shape[1:] == (2,):
         raise InputError("For two classes, pred_decision is one column: the greater label's.")
@@ -29,7 +33,7 @@ def hinge_loss(
         if classes[0] == (1 if labels is None else max(options.read_label_list(labels, classes))):
             warn(f"y_true holds only {classes[0]!r}, which is read as the negative class.")
     else:
-        positions = reading.column_classes(truth, labels, scored)[1]
+        positions = column_classes(truth, labels, scored)[1]
     return over_rows(lambda block: hinge(positions[block], scores[block]), scores, scored.weights)
 
 
@@ -49,14 +53,14 @@ def top_k_accuracy_score(
     """
     options.check_whole("k", k, 1)
     options.check_flag("normalize", normalize)
-    scored = reading.read_scored(y_true, y_score, sample_weight)
+    scored = read_scored(y_true, y_score, sample_weight)
     truth, scores = reading.labels_of(scored.truth, "y_true"), scored.scores
     if labels is not None:
-        reading.check_sorted(labels, reading.classes_of(truth))
-    classes, positions = reading.column_classes(truth, labels, scored)
+        check_sorted(labels, reading.classes_of(truth))
+    classes, positions = column_classes(truth, labels, scored)
     cut = 0.5
     if len(classes) == 2:
-        check_one_score(scored)
+        scored.check_one_column()
         if not scored.in_unit_range and (smallest(scores) < 0 or largest(scores) > 1):
             cut = 0
     if k >= len(classes):

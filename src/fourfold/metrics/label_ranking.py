@@ -13,19 +13,22 @@ from fourfold.base.types import Array
 from fourfold.formulas import relevance
 from fourfold.metrics import options, reading
 from fourfold.metrics.means import over_rows
-from fourfold.metrics.reading import Scored
+from fourfold.metrics.scored import (
+    Scored,
+    read_ranked,
+)
 
 
 def coverage_error(y_true: Any, y_score: Any, *, sample_weight: Any = None) -> float:
     """How many of the best scored labels it takes, on average, to hold every true one."""
-    return _of_marks(relevance.coverage, reading.read_ranked(y_true, y_score, sample_weight))
+    return _of_marks(relevance.coverage, read_ranked(y_true, y_score, sample_weight))
 
 
 def label_ranking_average_precision_score(
     y_true: Any, y_score: Any, *, sample_weight: Any = None
 ) -> float:
     """The mean over rows of average precision among the labels; 1 for a row without any."""
-    scored = reading.read_ranked(y_true, y_score, sample_weight)
+    scored = read_ranked(y_true, y_score, sample_weight)
     if scored.truth.values.ndim == scored.scores.ndim == 1 and np.ndim(y_true) == 2:
         reading.indicators_of(scored.truth.holding(scored.truth.values[:, None]), "y_true")
         return 1.0  # a single label cannot be out of order
@@ -34,7 +37,7 @@ def label_ranking_average_precision_score(
 
 def label_ranking_loss(y_true: Any, y_score: Any, *, sample_weight: Any = None) -> float:
     """The mean share of (true, false) label pairs in which the true one does not score higher."""
-    return _of_marks(relevance.misordered, reading.read_ranked(y_true, y_score, sample_weight))
+    return _of_marks(relevance.misordered, read_ranked(y_true, y_score, sample_weight))
 
 
 def dcg_score(
@@ -52,7 +55,7 @@ def dcg_score(
     """
     if options.read_number("log_base", log_base, 0) in (0, inf):
         raise options.OptionError(f"log_base must be finite and above 0, not {log_base!r}.")
-    scored = reading.read_ranked(y_true, y_score, sample_weight)
+    scored = read_ranked(y_true, y_score, sample_weight)
     formula = _with_depth(relevance.dcg, k, ignore_ties)
     return _mean(formula, _gains(scored), scored) * log(log_base, 2)
 
@@ -66,7 +69,7 @@ def ndcg_score(
     ignore_ties: bool = False,
 ) -> float:
     """`dcg_score` as a share of each row's best possible; 0 for a row with nothing relevant."""
-    scored = reading.read_ranked(y_true, y_score, sample_weight)
+    scored = read_ranked(y_true, y_score, sample_weight)
     gains = _gains(scored)
     if smallest(gains) < 0:
         raise InputError("y_true holds a negative relevance, which NDCG cannot normalize.")

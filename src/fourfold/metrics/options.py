@@ -59,7 +59,7 @@ def read_list(name: str, values: Any) -> list[Any]:
 def read_label_list(labels: Any, classes: Sequence[Label]) -> list[Any]:
     """`labels`, which must be of the same kind as the classes in the data."""
     listed = read_list("labels", labels)
-    for label in listed:
+    for label in {type(label): label for label in reversed(listed)}.values():  # one of each type
         if not (isinstance(label, str | Real | np.bool_) and same_kind(label, classes[0])):
             raise InputError(
                 f"labels holds {label!r} but the data has labels like {classes[0]!r}, so they "

@@ -6,20 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.base.blocks import largest, map_blocks, smallest, width_of
+from fourfold.base.blocks import width_of
 from fourfold.base.errors import InputError, RowError, listing
-from fourfold.base.types import Array, Task
+from fourfold.base.types import Array
 from fourfold.formulas import rows as formulas
-from fourfold.inputs.batch import Batch, Outputs
-from fourfold.inputs.classes import Classes
+from fourfold.inputs.batch import Batch
 from fourfold.metrics import options, reading
 from fourfold.metrics.means import over_rows
-from fourfold.metrics.reading import Scored
+from fourfold.metrics.scored import (
+    Scored,
+    batch_of,
+    column_classes,
+    furthest_from_one,
+    read_scored,
+)
 from fourfold.metrics.undefined import warn, warn_undefined
 from fourfold.summaries.ranking import class_mass
 from fourfold.summaries.sums import Rows
 
-_PROBABILITIES = Outputs(predictions=False, scores=True, probabilities=True)
 _NOT_GIVEN = "deprecated"
 
 Loss = Callable[[Batch], Array]
@@ -95,23 +99,6 @@ def d2_brier_score(
     return _skill(_mean(_squared_error, batch), _mean(_squared_error, _ignorant(batch)))
 
 
-def furthest_from_one(scores: Array) -> float:
-    """How far the sum of any row is from 1."""
-
-    def furthest(block: slice) -> float:
-        sums = np.einsum("ij->i", scores[block])
-        return max(largest(sums) - 1, 1 - smallest(sums))
-
-    return max(map_blocks(furthest, *scores.shape))
-
-
-def batch_of(truth: Array, scores: Array, weights: Array | None) -> Batch:
-    """Checked arrays, in the form that the core's per-row formulas take."""
-    task: Task = "multilabel" if truth.ndim == 2 else "multiclass" if scores.ndim == 2 else "binary"
-    classes = Classes(task, tuple(range(max(width_of(scores), 2))))
-    return Batch(classes, truth, None, scores, weights, _PROBABILITIES)
-
-
 def _renamed(y_proba: Any, y_pred: Any) -> Any:
     if isinstance(y_pred, str) and y_pred == _NOT_GIVEN:
         return y_proba
@@ -122,7 +109,7 @@ def _renamed(y_proba: Any, y_pred: Any) -> Any:
 
 
 def _read(y_true: Any, y_proba: Any, sample_weight: Any) -> Scored:
-    scored = reading.read_scored(y_true, y_proba, sample_weight, "y_proba")
+    scored = read_scored(y_true, y_proba, sample_weight, "y_proba")
     scores = scored.scores
     if not scored.in_unit_range and (outside := (scores < 0) | (scores > 1)).any():
         place = int(outside.argmax())
@@ -148,7 +135,7 @@ def _by_column(scored: Scored, labels: Any) -> Batch:
             raise reading.different_shapes(marks, scored.scores, "y_proba")
         return batch_of(marks, scores, scored.weights)
     truth = reading.labels_of(scored.truth, "y_true")
-    classes, positions = reading.column_classes(truth, labels, scored)
+    classes, positions = column_classes(truth, labels, scored)
     if labels is not None and options.read_list("labels", labels) != classes:
         warn(
             f"The columns of y_proba are read as {listing(classes)}, whatever the order of labels."

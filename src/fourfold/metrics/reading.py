@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,32 +11,9 @@ from fourfold.base.errors import InputError, RowError, listing
 from fourfold.base.types import Array, Label
 from fourfold.inputs.columns import Column, to_column
 from fourfold.inputs.labels import Labels, read_indicators, read_labels
-from fourfold.inputs.names import classes_named
 from fourfold.inputs.numbers import Range, as_floats, check_scores, read_weights
-from fourfold.metrics.options import check_distinct, read_label_list
 
 _LABEL_ADVICE = "Labels are all whole numbers or all text. If these are scores, threshold them."
-
-
-class Scored(NamedTuple):
-    """The truth, not yet read as labels, with finite scores and checked weights."""
-
-    truth: Column
-    scores: Array
-    weights: Array | None
-    in_unit_range: bool
-    given: Column
-    """The scores as they came, for their dtype and column names."""
-    levels: Array | None = None
-    """If given, `scores` are positions among these."""
-
-    def as_given(self, scores: Array) -> Array:
-        """Some of the scores, in the type that they came in."""
-        if self.levels is not None:
-            return self.levels[scores.astype(np.intp)]
-        kind = self.given.values.dtype
-        numeric = self.given.categories is None and kind.kind in "biuf"
-        return scores.astype(kind, copy=False) if numeric else scores
 
 
 def read_column(source: Any, name: str) -> Column:
@@ -59,6 +36,8 @@ def check_rows_match(truth: Column, other: Column, name: str) -> None:
     # Unrelated indexes are usual, as when predictions are wrapped in a new Series.
     if one is None or two is None or one.equals(two) or one.nlevels != two.nlevels:
         return
+    if one.dtype.kind == two.dtype.kind == "i" and one.max() != two.max():
+        return  # `isin` would take longer than the metric
     if one.isin(two).all() and two.isin(one).all():
         raise InputError(
             f"The pandas index of {name} holds the truth's rows in another order. Align them "
@@ -133,24 +112,6 @@ def finite_numbers(column: Column, name: str) -> tuple[Array, bool]:
     raise RowError(name, row, "a missing, NaN or infinite value", "It must be a finite number.")
 
 
-def read_scored(y_true: Any, y_score: Any, sample_weight: Any, name: str = "y_score") -> Scored:
-    truth, given = read_column(y_true, "y_true"), read_column(y_score, name)
-    check_rows_match(truth, given, name)
-    check_columns_match(truth, given, name)
-    scores, in_unit_range = finite_numbers(given, name)
-    return Scored(truth, scores, weights_for(truth, sample_weight), in_unit_range, given)
-
-
-def read_ranked(y_true: Any, y_score: Any, sample_weight: Any) -> Scored:
-    """For metrics of the scores' order alone, in which huge integers must not round into ties."""
-    scored = read_scored(y_true, y_score, sample_weight)
-    values, floats = scored.given.values, scored.scores
-    if values.dtype.kind not in "iu" or max(largest(floats), -smallest(floats)) < 2**53:
-        return scored
-    levels, positions = np.unique(scored.given.decoded(), return_inverse=True)
-    return scored._replace(scores=positions.astype(np.float64), levels=levels)
-
-
 def check_columns_match(truth: Column, other: Column, name: str) -> None:
     one, two = truth.names, other.names
     if one and two and one != two and sorted(one) == sorted(two):
@@ -158,42 +119,6 @@ def check_columns_match(truth: Column, other: Column, name: str) -> None:
             f"The columns of {name} are {listing(two)}, but the truth's are {listing(one)}. "
             "Put them in the same order."
         )
-
-
-def column_classes(truth: Labels, labels: Any, scored: Scored) -> tuple[list[Label], Array]:
-    """The class of each score column, which is always in sorted order, and each row's column.
-
-    One column of scores stands for two classes.
-    """
-    classes = classes_of(truth)
-    if labels is not None:
-        listed = read_label_list(labels, classes)
-        if unlisted := sorted(set(classes).difference(listed)):
-            raise InputError(f"y_true holds {listing(unlisted)}, which labels does not list.")
-        classes = sorted(set(listed))
-    width = max(width_of(scored.scores), 2)
-    if len(classes) != width:
-        raise InputError(
-            f"The scores are for {width} classes, but {'y_true' if labels is None else 'labels'} "
-            f"holds {len(classes)}: {listing(classes)}. Give a column for each class, and list "
-            "every class in labels if some have no row."
-        )
-    names = scored.given.names
-    if names and scored.scores.ndim == 2:
-        named = classes_named(names, classes)
-        if named != classes and set(named) == set(classes):
-            raise InputError(
-                f"The score columns are named {listing(names)}, but would be read as "
-                f"{listing(classes)}. Put the columns in that order."
-            )
-    return classes, truth.positions_in(classes)
-
-
-def check_sorted(labels: Any, classes: Sequence[Label]) -> None:
-    listed = read_label_list(labels, classes)
-    check_distinct(listed)
-    if listed != sorted(listed):
-        raise InputError(f"labels must be sorted, as the score columns are: got {listing(listed)}.")
 
 
 def rows_labelled(truth: Labels, wanted: Any) -> Array:

@@ -13,6 +13,7 @@ from fourfold.metrics.confusion import is_whole
 from fourfold.metrics.precision_recall import F1, PRECISION, RECALL, Tables, row_tables
 from fourfold.metrics.targets import Given, ManyLabels, OneLabel, many_labels, one_label, read_given
 from fourfold.metrics.undefined import warn
+from fourfold.summaries.ranking import class_mass
 
 _HEADINGS = ("precision", "recall", "f1-score", "support")
 _CELL_WIDTH = 9
@@ -111,7 +112,7 @@ def _as_typed(given: Given, targets: OneLabel) -> Array:
         return np.array(targets.classes, object)
     kind = _number_type(given.truth)
     if kind != (other := _number_type(given.pred)):
-        only_predicted = len(np.unique(targets.truth)) < len(targets.classes)
+        only_predicted = not class_mass(targets.truth, len(targets.classes), None).all()
         kind = np.result_type(kind, other) if only_predicted else kind
     return np.array(targets.classes, kind)
 

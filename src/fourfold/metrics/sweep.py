@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 
 from fourfold.base.types import Array
-from fourfold.metrics import agreement, confusion, curves, options, precision_recall, reading
-from fourfold.metrics.reading import Scored
+from fourfold.metrics import agreement, confusion, options, precision_recall, reading
+from fourfold.metrics.scored import (
+    Scored,
+    read_ranked,
+)
 
 # These give the same answer for a table's cells, as weighted rows, as for the rows themselves.
 _NEED_ONLY_COUNTS = (
@@ -44,12 +47,12 @@ def metric_at_thresholds(
     """
     if not callable(metric_func):
         raise options.OptionError(f"metric_func must be a function, not {metric_func!r}.")
-    scored = reading.read_ranked(y_true, y_score, sample_weight)
-    curves.check_one_score(scored)
+    scored = read_ranked(y_true, y_score, sample_weight)
+    scored.check_one_column()
     truth = reading.labels_of(scored.truth, "y_true")
     classes, params = reading.classes_of(truth), metric_params or {}
     last = reading.rows_labelled(truth, classes[-1])
-    thresholds, steps = curves.ranking_of(scored, scored.scores, last).steps()
+    thresholds, steps = scored.ranking(scored.scores, last).steps()
     if metric_func in _NEED_ONLY_COUNTS and len(classes) <= 2 and "sample_weight" not in params:
         tp, fp = steps.tp, steps.fp
         tables = np.stack([fp[-1] - fp, fp, tp[-1] - tp, tp], axis=1)

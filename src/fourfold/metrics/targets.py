@@ -1,5 +1,6 @@
 """True and predicted labels, read together and counted."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,20 +74,20 @@ class ManyLabels(NamedTuple):
         if not is_sparse(self.truth):
             return count_pairs(self.truth, self.pred, 2, self.weights).positive_cells()
         weights = np.ones(self.truth.shape[0]) if self.weights is None else self.weights
-        tp, fp, fn = (marks.T @ weights for marks in self._marked())
-        return Cells(tp, fp, fn, np.maximum(weights.sum() - tp - fp - fn, 0))
+        return self._cells(lambda marks: marks.T @ weights, weights.sum())
 
     def row_cells(self) -> Cells:
         """Each row's own table over the labels, without its weight."""
-        tp, fp, fn = map(_row_totals, self._marked())
-        return Cells(tp, fp, fn, self.truth.shape[1] - tp - fp - fn)
+        return self._cells(_row_totals, self.truth.shape[1])
 
     def wrong_in_row(self) -> Array:
         return _row_totals(self.truth != self.pred)
 
-    def _marked(self) -> tuple[Any, Any, Any]:
+    def _cells(self, added: Callable[[Any], Array], total: float) -> Cells:
         both = self.truth.multiply(self.pred) if is_sparse(self.truth) else self.truth & self.pred
-        return both, self.pred > self.truth, self.truth > self.pred
+        tp = added(both)
+        fp, fn = added(self.pred) - tp, added(self.truth) - tp
+        return Cells(tp, fp, fn, np.maximum(total - tp - fp - fn, 0))
 
 
 def is_sparse(source: Any) -> bool:
