@@ -1,13 +1,15 @@
 """`evaluate` for Dask dataframes and arrays: one summary a partition, merged as a tree."""
 
-from collections.abc import Iterator, Mapping
-from copy import deepcopy
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from functools import partial
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
+from uuid import uuid4
 
-import dask
 import dask.array as da
 import dask.dataframe as dd
+from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
 
 from fourfold.base.errors import InputError
 from fourfold.evaluation.accumulator import Accumulator
@@ -48,19 +50,51 @@ def evaluate(
         "by": by,
         "cluster": cluster,
     }
-    partitions = _partitions({role: own for role, own in given.items() if own is not None}, data)
-    summarize = dask.delayed(partial(_summarize, blank), name="fourfold-summarize", pure=False)
-    merge = dask.delayed(partial(_merge, blank), name="fourfold-merge", pure=False)
-    parts = [summarize(number, partition) for number, partition in enumerate(partitions)]
+    layout, sources = _read({role: own for role, own in given.items() if own is not None}, data)
+    return _tree(blank, layout, _side_by_side(sources)).compute(scheduler=client).result()
+
+
+class _Layout(NamedTuple):
+    """How one block of each collection becomes the arguments of `update_state`."""
+
+    roles: list[str]
+    named: dict[str, Any]
+    """The arguments that name columns of `data`."""
+    groups: dict[Any, str]
+    """If `by` is a mapping, the role of each of its entries."""
+
+    def arguments(self, blocks: Sequence[Any]) -> dict[str, Any]:
+        given = dict(zip(self.roles, blocks, strict=True))
+        by = {name: given.pop(role) for name, role in self.groups.items()}
+        return self.named | given | ({"by": by} if by else {})
+
+
+def _tree(blank: Accumulator, layout: _Layout, columns: list[list[Delayed]]) -> Delayed:
+    """One layer of tasks: a call of `dask.delayed` for each takes longer than a small partition."""
+    name = f"fourfold-{uuid4().hex}"
+    tasks: dict[Any, Any] = {}
+
+    def added(work: Callable[..., Accumulator], keys: Iterable[Any]) -> Any:
+        key = name, len(tasks)
+        tasks[key] = work, *keys
+        return key
+
+    parts = [
+        added(partial(_summarize, blank, layout, number), (block.key for block in blocks))
+        for number, blocks in enumerate(zip(*columns, strict=True))
+    ]
     while len(parts) > 1:
-        parts = [merge(*parts[at : at + _FAN_IN]) for at in range(0, len(parts), _FAN_IN)]
-    return parts[0].compute(scheduler=client).result()
+        starts = range(0, len(parts), _FAN_IN)
+        parts = [added(partial(_merge, blank), parts[at : at + _FAN_IN]) for at in starts]
+    # The blocks of a collection share one graph.
+    graph = HighLevelGraph.from_collections(name, tasks, [blocks[0] for blocks in columns])
+    return Delayed(parts[0], graph, layer=name)
 
 
-def _summarize(blank: Accumulator, number: int, partition: dict[str, Any]) -> Accumulator:
-    accumulator = deepcopy(blank)
+def _summarize(blank: Accumulator, layout: _Layout, number: int, *blocks: Any) -> Accumulator:
+    accumulator = _another(blank)
     try:
-        accumulator.update_state(**partition)
+        accumulator.update_state(**layout.arguments(blocks))
     except InputError as error:
         raise InputError(f"In partition {number:,} (counting from 0): {error}") from None
     return _merge(blank, accumulator)  # reduces a small batch too, which would otherwise wait
@@ -68,26 +102,28 @@ def _summarize(blank: Accumulator, number: int, partition: dict[str, Any]) -> Ac
 
 def _merge(blank: Accumulator, *parts: Accumulator) -> Accumulator:
     """Into a new accumulator: Dask may use a part again if a worker dies."""
-    whole = deepcopy(blank)
+    whole = _another(blank)
     whole.merge_state(parts)
     return whole
 
 
-def _partitions(given: dict[str, Any], data: Any) -> list[dict[str, Any]]:
-    """The arguments of `update_state` for each partition."""
+def _another(blank: Accumulator) -> Accumulator:
+    accumulator = copy(blank)
+    accumulator.reset_state()
+    return accumulator
+
+
+def _read(given: dict[str, Any], data: Any) -> tuple[_Layout, dict[str, Any]]:
+    """The layout, and the collection for each of its roles."""
     named = {role: own for role, own in given.items() if data is not None and _names(own)}
-    unnamed = {role: own for role, own in given.items() if role not in named}
-    groups = unnamed.pop("by") if isinstance(unnamed.get("by"), Mapping) else {}
-    sources = unnamed | {f"by[{name!r}]": own for name, own in groups.items()}
+    sources = {role: own for role, own in given.items() if role not in named}
+    by = sources.pop("by") if isinstance(sources.get("by"), Mapping) else {}
+    groups = {name: f"by[{name!r}]" for name in by}
+    sources |= {groups[name]: own for name, own in by.items()}
     if named:
-        sources["data"] = _only_columns(
-            data, [name for own in named.values() for name in _names(own)]
-        )
-    partitions = []
-    for blocks in _side_by_side(sources):
-        by = {name: blocks.pop(f"by[{name!r}]") for name in groups}
-        partitions.append(named | blocks | ({"by": by} if by else {}))
-    return partitions
+        wanted = [name for own in named.values() for name in _names(own)]
+        sources["data"] = _only_columns(data, wanted)
+    return _Layout(list(sources), named, groups), sources
 
 
 def _names(argument: Any) -> list[str]:
@@ -102,7 +138,8 @@ def _only_columns(data: Any, names: list[str]) -> Any:
     return data[list(dict.fromkeys(names))] if set(names) <= set(data.columns) else data
 
 
-def _side_by_side(sources: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _side_by_side(sources: dict[str, Any]) -> list[list[Delayed]]:
+    """The blocks of each collection, split alike."""
     for role, source in sources.items():
         if not isinstance(source, da.Array | dd.DataFrame | dd.Series) or not source.ndim:
             raise InputError(
@@ -119,10 +156,10 @@ def _side_by_side(sources: dict[str, Any]) -> Iterator[dict[str, Any]]:
                 f"{first_role} has {len(columns[0]):,} partitions but {role} has {len(blocks):,}. "
                 "They must describe the same rows, split in the same way."
             )
-    return (dict(zip(sources, blocks, strict=True)) for blocks in zip(*columns, strict=True))
+    return columns
 
 
-def _blocks(source: Any, like: Any, optimize: bool) -> list[Any]:
+def _blocks(source: Any, like: Any, optimize: bool) -> list[Delayed]:
     if not isinstance(source, da.Array):
         return source.to_delayed(optimize_graph=optimize)
     chunks: dict[int, Any] = dict.fromkeys(range(1, source.ndim), -1)
