@@ -44,6 +44,7 @@ _MAKERS = {
     "grades": lambda: ff.evaluate(_Y, scores=np.ceil(5 * _P) + 10),
     "infinite": lambda: ff.evaluate([0, 0, 1, 1], scores=[-np.inf, 2, 1e308, np.inf]),
     "constant": lambda: ff.evaluate(_Y, scores=np.full(600, 7.0), threshold=7),
+    "huge constant": lambda: ff.evaluate(_Y, scores=np.full(600, 1e20), threshold=0),
     "one class": lambda: ff.evaluate([0, 0, 0], scores=[0.1, 0.2, 0.7]),
     "never flags": lambda: ff.evaluate([0] * 990 + [1] * 10, [0] * 1000),
     "no positive class": lambda: ff.evaluate(["a", "b", "b"], ["a", "b", "a"]),

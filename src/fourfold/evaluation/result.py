@@ -68,9 +68,11 @@ class Result:
             options: `label` for one class's curve; `normalize` ("true", "pred" or "all") for the
                 matrix; `metric` for slices and classes; `most` for how many of them to show.
         """
-        from fourfold.render.plots import plot
+        from fourfold.render.drawing import draw
+        from fourfold.render.language import language
+        from fourfold.render.plots import chart_of
 
-        return plot(self, kind, ax, lang, **options)
+        return draw(chart_of(self, kind, **options), ax, language(lang))
 
     def _repr_html_(self) -> str:
         from fourfold.render.page import html

@@ -167,4 +167,5 @@ class Views:
         if self.has_probabilities or not len(finite):
             return 0.0, 1.0
         low, high = np.clip([float(finite[0]), float(finite[-1])], -_LARGEST, _LARGEST).tolist()
-        return (low, high) if low < high else (low - 1, high + 1)
+        margin = 0 if low < high else max(1, abs(low) / 1e6)
+        return low - margin, high + margin

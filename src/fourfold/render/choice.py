@@ -22,7 +22,7 @@ from fourfold.render.document import (
 ALWAYS_SHOWN = ("precision", "recall", "specificity", "f1", "accuracy", "flagged", "fp", "fn")
 
 
-def choice_document(choice: Choice) -> Document:
+def document_of(choice: Choice) -> Document:
     return [
         *map(Paragraph, headline(choice)),
         Heading(phrase("Metrics")),
@@ -31,7 +31,7 @@ def choice_document(choice: Choice) -> Document:
     ]
 
 
-def choice_records(choice: Choice) -> Iterator[dict[str, Any]]:
+def records_of(choice: Choice) -> Iterator[dict[str, Any]]:
     chosen = {"threshold": choice.threshold}
     if choice.logit_threshold is not None:
         chosen["logit_threshold"] = choice.logit_threshold

@@ -17,7 +17,7 @@ _SHOWN = (
 )
 
 
-def comparison_document(comparison: Comparison) -> Document:
+def document_of(comparison: Comparison) -> Document:
     document: Document = [Paragraph(opening(comparison)), Heading(phrase("Verdict"))]
     document += map(Paragraph, verdicts(comparison))
     notes = [
@@ -54,7 +54,7 @@ def differences_section(comparison: Comparison) -> Document:
     return document + _legend(comparison)
 
 
-def comparison_records(comparison: Comparison) -> Iterator[dict[str, Any]]:
+def records_of(comparison: Comparison) -> Iterator[dict[str, Any]]:
     for own in comparison.differences:
         values = (comparison.models[name][own.metric].to_dict()["value"] for name in own[:2])
         yield {**own.to_dict(), "baseline_value": next(values), "model_value": next(values)}

@@ -14,7 +14,7 @@ from fourfold.base.errors import InputError
 from fourfold.base.phrases import phrase
 from fourfold.base.types import Array
 from fourfold.formulas.thinning import thinned
-from fourfold.render import drawing
+from fourfold.render import artists
 from fourfold.render.charts.legends import CHANCE, base_rate, det_axis, probit, with_value
 from fourfold.render.charts.shapes import COLOURS, GREY, Axis
 from fourfold.render.explanations import title_of
@@ -69,17 +69,17 @@ class Curves(NamedTuple):
 
 
 def axes_and_figure(ax: Axes | None) -> tuple[Axes, Any]:
-    ax = drawing.new_axes() if ax is None else ax
+    ax = artists.new_axes() if ax is None else ax
     return ax, ax.figure
 
 
 def frame(ax: Axes, x: str, y: str, positive: Any, corner: str, despine: bool) -> None:
     """`x` and `y` name the metrics on the axes."""
-    drawing.draw_axes(ax, Axis(_title(x, positive)), Axis(_title(y, positive)), _ENGLISH)
+    artists.draw_axes(ax, Axis(_title(x, positive)), Axis(_title(y, positive)), _ENGLISH)
     ax.set_aspect("equal")
     if despine:
         ax.spines[["top", "right"]].set_visible(False)
-    drawing.draw_legend(ax, corner, _ENGLISH)
+    artists.draw_legend(ax, corner, _ENGLISH)
 
 
 def diagonal(ax: Axes, style: Style | None) -> Line2D:
@@ -101,29 +101,29 @@ def det(ax: Axes, fpr: Any, fnr: Any, name: Any, positive: Any, style: Style) ->
     x, y = map(probit, thinned(np.asarray(fpr), np.asarray(fnr)))
     line = _line(ax, x, y, {"label": _label(name, "", [None])}, style)
     axes = (det_axis(_title(metric, positive)) for metric in ("fpr", "fnr"))
-    drawing.draw_axes(ax, next(axes), next(axes), _ENGLISH)
-    drawing.draw_legend(ax, "upper right", _ENGLISH)
+    artists.draw_axes(ax, next(axes), next(axes), _ENGLISH)
+    artists.draw_legend(ax, "upper right", _ENGLISH)
     return line
 
 
 def matrix(ax: Axes, cells: Array, names: Sequence[str], rotation: Any, style: Style) -> AxesImage:
-    image = drawing.draw_cells(ax, cells, **style)
-    size = {"fontsize": "x-small"} if drawing.length_of(ax.yaxis) < 16 * len(names) else {}
-    drawing.draw_names(ax.xaxis, names, _ENGLISH, rotation=rotation, **size)
-    drawing.draw_names(ax.yaxis, names, _ENGLISH, **size)
+    image = artists.draw_cells(ax, cells, **style)
+    size = {"fontsize": "x-small"} if artists.length_of(ax.yaxis) < 16 * len(names) else {}
+    artists.draw_names(ax.xaxis, names, _ENGLISH, rotation=rotation, **size)
+    artists.draw_names(ax.yaxis, names, _ENGLISH, **size)
     ax.set(xlabel=phrase("Predicted class"), ylabel=phrase("True class"))
     return image
 
 
 def values(image: AxesImage, spec: str | None, style: Style | None) -> Array | None:
     cells = np.asarray(image.get_array())
-    room = min(map(drawing.length_of, (image.axes.xaxis, image.axes.yaxis))) / len(cells)
+    room = min(map(artists.length_of, (image.axes.xaxis, image.axes.yaxis))) / len(cells)
     if room < SMALLEST_CELL:
         return None
     texts = [[_value(own, spec) for own in row] for row in cells.tolist()]
     fitting = 1.5 * room / max(len(text) for row in texts for text in row)
     usual = {"fontsize": fitting} if fitting < 10 else {}
-    return drawing.draw_cell_texts(image, texts, **usual | normalize_kwargs(style or {}, Text))
+    return artists.draw_cell_texts(image, texts, **usual | normalize_kwargs(style or {}, Text))
 
 
 def _value(value: float, spec: str | None) -> str:
@@ -131,12 +131,12 @@ def _value(value: float, spec: str | None) -> str:
 
 
 def _line(ax: Axes, x: Any, y: Any, usual: Style, style: Style | None) -> Line2D:
-    return drawing.draw_line(ax, x, y, **usual | normalize_kwargs(style or {}, Line2D))
+    return artists.draw_line(ax, x, y, **usual | normalize_kwargs(style or {}, Line2D))
 
 
 def _label(name: Any, short: str, areas: list[Any]) -> str:
     name = "" if name is None else str(name)
-    return drawing.said(
+    return artists.said(
         name if areas[0] is None else with_value(name, short, _summed_up(areas)), _ENGLISH, 200
     )
 

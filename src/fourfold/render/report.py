@@ -1,7 +1,7 @@
 """What a report says, in the order that it matters: findings, the matrix, then the metrics."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from math import isnan
+from math import isnan, nan
 from typing import Any
 
 from fourfold.base.phrases import MetricName, joined, phrase
@@ -22,6 +22,7 @@ from fourfold.render.document import (
     interval_heading,
     number,
 )
+from fourfold.render.weakest import weakest_first
 
 MOST_MATRIX_CLASSES = 12
 MOST_TABLE_ROWS = 25
@@ -30,7 +31,7 @@ WEAKEST_SHOWN = 15
 HEADLINE = ("precision", "recall", "f1", "roc_auc", "average_precision")
 
 
-def report_document(report: Report) -> Document:
+def document_of(report: Report) -> Document:
     return [
         Paragraph(opening(report)),
         *findings_section(report),
@@ -41,7 +42,7 @@ def report_document(report: Report) -> Document:
     ]
 
 
-def report_records(report: Report) -> Iterator[dict[str, Any]]:
+def records_of(report: Report) -> Iterator[dict[str, Any]]:
     scopes: list[tuple[str, Any, Mapping[str, Estimate]]] = [("overall", "", report.metrics)]
     scopes += [("class", label, own.metrics) for label, own in report.classes.items()]
     scopes += [("slice", slice_name(own.by), own.metrics) for own in report.slices]
@@ -194,20 +195,14 @@ def classes_section(report: Report, most: int = MOST_TABLE_ROWS) -> Document:
     heading = phrase("Labels") if multilabel else phrase("Classes")
     if len(classes) > most:
         by = "f1" if "f1" in names else names[0]
-        sign = -1 if lookup(by).metric.better == "lower" else 1
-        classes.sort(
-            key=lambda pair: (
-                not pair[1].support or isnan(pair[1][by].value),
-                sign * pair[1][by].value,
-            )
-        )
+        values = [own[by].value if own.support else nan for _, own in classes]
         heading = phrase(
             "The {shown} weakest of {count:,}, by {metric}",
             shown=WEAKEST_SHOWN,
             count=len(classes),
             metric=MetricName(by),
         )
-        classes = classes[:WEAKEST_SHOWN]
+        classes = [classes[at] for at in weakest_first(by, values)[:WEAKEST_SHOWN]]
     header = [phrase("label") if multilabel else phrase("class"), phrase("support")]
     header += [MetricName("ap" if name == "average_precision" else name) for name in names]
     rows = [

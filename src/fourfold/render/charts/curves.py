@@ -80,9 +80,7 @@ def det(sources: Sequence[Source]) -> Lines:
     lines = [Line(own.called, *_on_normal_scale(*own.points("det"))) for own in sources]
     chance = Line(CHANCE, probit(_UNIT), probit(1 - _UNIT), "reference")
     x, y = det_axis(title_of("fpr")), det_axis(title_of("fnr"))
-    return Lines(
-        phrase("Misses against false alarms (DET)"), x, y, [*lines, chance], legend="upper right"
-    )
+    return Lines(phrase("DET curve"), x, y, [*lines, chance], legend="upper right")
 
 
 def gain(sources: Sequence[Source]) -> Lines:

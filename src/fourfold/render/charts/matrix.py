@@ -9,6 +9,7 @@ from fourfold.evaluation.report import Report
 from fourfold.formulas.catalogue import lookup
 from fourfold.render.charts.shapes import Heatmap
 from fourfold.render.document import amount, percent
+from fourfold.render.weakest import of_the_weakest, weakest_first
 
 MOST_CLASSES = 20
 MOST_ANNOTATED = 30
@@ -45,15 +46,13 @@ def confusion(
 
 def _by_label(report: Report, share_of: str, normalize: bool, most: int) -> Heatmap:
     """A row for each label, with its four cells."""
-    labels, title = report.labels, _TITLE
-    chosen = np.arange(len(labels))
+    labels = report.labels
+    chosen = list(range(len(labels)))
     if len(labels) > most:
-        chosen = report.views.values(lookup("f1").metric).argsort(kind="stable")[:most]
-        part = phrase("the {shown} weakest of {count:,}", shown=most, count=len(labels))
-        title = joined([title, part], ": ")
+        chosen = weakest_first("f1", report.views.values(lookup("f1").metric))[:most]
     mass, shares = (own[chosen] for own in report.views.label_cells(share_of))
     return Heatmap(
-        title,
+        of_the_weakest(_TITLE, most, len(labels)),
         [str(labels[at]) for at in chosen],
         [phrase("found"), phrase("missed"), phrase("false alarm"), phrase("left alone")],
         phrase("Label"),

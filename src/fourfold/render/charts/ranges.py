@@ -1,7 +1,7 @@
 """Estimates side by side with their intervals: of slices, classes or differences."""
 
 from collections.abc import Sequence
-from math import isnan, nan
+from math import nan
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from fourfold.render.charts.shapes import Axis, Marks, Ranges
 from fourfold.render.document import interval_heading, number
 from fourfold.render.explanations import title_of
 from fourfold.render.report import group_names
+from fourfold.render.weakest import of_the_weakest, weakest_first
 
 MOST_ROWS = 20
 
@@ -40,7 +41,7 @@ def slices(report: Report, metric: str | None = None, most: int | None = None) -
     rows = [(group_names(own.by), own[name]) for own in report.slices]
     title = phrase("Slices by {columns}", columns=joined(list(report.slices[0].by), ", "))
     reference = phrase("All rows ({value})", value=number(overall)), overall
-    return _weakest_first(report, title, name, rows, reference, most)
+    return _of_groups(report, title, name, rows, reference, most)
 
 
 def classes(report: Report, metric: str | None = None, most: int | None = None) -> Ranges:
@@ -54,14 +55,14 @@ def classes(report: Report, metric: str | None = None, most: int | None = None) 
     title = phrase("Labels") if report.task == "multilabel" else phrase("Classes")
     mean = report[f"{name}_macro"].value if f"{name}_macro" in report else nan
     reference = phrase("Macro average ({value})", value=number(mean)), mean
-    return _weakest_first(report, title, name, rows, reference, most)
+    return _of_groups(report, title, name, rows, reference, most)
 
 
 def with_level(axis: str, confidence: float | None) -> str:
     return joined([axis, interval_heading(confidence) if confidence else ""], ", ")
 
 
-def _weakest_first(
+def _of_groups(
     report: Report,
     title: str,
     metric: str,
@@ -69,10 +70,7 @@ def _weakest_first(
     reference: tuple[str, float],
     most: int | None,
 ) -> Ranges:
-    sign, most = -1 if lookup(metric).metric.better == "lower" else 1, most or MOST_ROWS
-    rows.sort(key=lambda row: (isnan(row[1].value), sign * row[1].value))
-    if len(rows) > most:
-        part = phrase("the {shown} weakest of {count:,}", shown=most, count=len(rows))
-        title = joined([title, part], ": ")
+    shown = weakest_first(metric, [own.value for _, own in rows])[: most or MOST_ROWS]
+    title = of_the_weakest(title, len(shown), len(rows))
     axis = with_level(title_of(metric), report.settings.confidence)
-    return ranges(title, axis, rows[:most], reference)
+    return ranges(title, axis, [rows[at] for at in shown], reference)

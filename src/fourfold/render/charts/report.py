@@ -15,6 +15,7 @@ from fourfold.formulas.catalogue import lookup
 from fourfold.render.charts import curves, matrix, ranges, thresholds
 from fourfold.render.charts.curves import CURVES, Source
 from fourfold.render.charts.shapes import Chart, Lines, Marks
+from fourfold.render.weakest import of_the_weakest, weakest_first
 
 MOST_LINES = 10
 WEAKEST_LINES = 6
@@ -102,11 +103,10 @@ def _of_every_class(report: Report, kind: str) -> Lines:
     if len(labels) <= MOST_LINES:
         return CURVES[kind]([Source(str(label), report, label) for label in labels])
     by = {"calibration": "ece", "pr": "average_precision"}.get(kind, "roc_auc")
-    values = report.views.values(lookup(by).metric) * (-1 if by == "ece" else 1)
-    weakest = [report.labels[at] for at in values.argsort(kind="stable")[:WEAKEST_LINES]]
+    values = np.where(report.views.support, report.views.values(lookup(by).metric), np.nan)
+    weakest = [report.labels[at] for at in weakest_first(by, values)[:WEAKEST_LINES]]
     chart = CURVES[kind]([Source(str(label), report, label) for label in weakest])
-    part = phrase("the {shown} weakest of {count:,}", shown=WEAKEST_LINES, count=len(labels))
-    return curves.about(chart, part)
+    return chart._replace(title=of_the_weakest(chart.title, WEAKEST_LINES, len(labels)))
 
 
 def _along_scores(source: Source, kind: str) -> Lines:

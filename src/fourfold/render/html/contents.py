@@ -1,7 +1,6 @@
 """What goes on the page of each kind of result."""
 
 from collections.abc import Sequence
-from functools import singledispatch
 from typing import Any, NamedTuple
 
 from fourfold.base.phrases import joined, phrase
@@ -53,12 +52,15 @@ class Contents(NamedTuple):
     details: Sequence[Block | Figure]
 
 
-@singledispatch
 def contents_of(result: Any) -> Contents:
-    raise TypeError(f"{type(result).__name__} is not a result.")
+    match result:
+        case Choice():
+            return _choice(result)
+        case Comparison():
+            return _comparison(result)
+    return _report(result)
 
 
-@contents_of.register
 def _report(report: Report) -> Contents:
     panel = panel_of(report, tuple(report.metrics) if report.settings.metrics else ())
     if panel:
@@ -81,7 +83,6 @@ def _report(report: Report) -> Contents:
     return Contents(title, verdict(report), facts, report.findings, panel, figures, details)
 
 
-@contents_of.register
 def _choice(choice: Choice) -> Contents:
     report = choice.report
     headline = phrase(
@@ -105,7 +106,6 @@ def _choice(choice: Choice) -> Contents:
     )
 
 
-@contents_of.register
 def _comparison(comparison: Comparison) -> Contents:
     findings = [
         (code, joined([name, message], ": "))
