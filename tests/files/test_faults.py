@@ -63,6 +63,34 @@ def test_other_faults(cli, text, message):
     assert cli.refusal_of(text).startswith(message)
 
 
+@pytest.mark.parametrize("units", ["-,-", "--,--", "\u2013,\u2013", "(class),(class)", "[-],[-]"])
+@pytest.mark.parametrize("rows", ["1,1\n0,1\n", "cat,cat\ndog,cat\n"])
+def test_a_row_of_units_is_not_taken_for_a_class_in_silence(cli, units, rows):
+    text, mark = f"y,pred\n{units}\n{rows}", units.partition(",")[0]
+    assert cli.refusal_of(text).startswith(
+        f"rows.csv, line 2 has {mark!r}, unlike the rows below it, so it looks like a row of units."
+    )
+    assert cli.report_on(text, f"--ignore={mark}") == cli.report_on(f"y,pred\n{rows}")
+    assert cli.refusal("rows.csv", cli.write(text, "b.csv")).startswith("b.csv, line 2 has")
+
+
+@pytest.mark.parametrize(
+    ("rows", "flags"),
+    [
+        ("-,- +,+", []),
+        ("-,- a,a -,a", []),
+        ("-,- a,- a,a", []),
+        ("a,a -,- b,b", []),
+        ("-,a a,a b,b", []),
+        ("(A),(A) (B),(A)", []),
+        ("NA,NA a,a b,b", []),
+        ("-,- a,a b,b", ["--labels=-,a,b"]),
+    ],
+)
+def test_a_dash_is_otherwise_a_class(cli, rows, flags):
+    assert cli.report_on("\n".join(["y,pred", *rows.split()]), *flags)["rows"] == len(rows.split())
+
+
 def test_labels_that_differ_only_by_case(cli):
     text = table(y=["cat", "dog", "cat"], pred=["cat", "dog", "Cat"])
     assert cli.refusal_of(text) == (
@@ -82,6 +110,7 @@ def test_labels_that_differ_only_by_case(cli):
         (["date", "shop", "total"], ["date", "shop", "total"], ["date", "shop", "total"]),
         (["007", "7", "2E4"], ["007", "7", "2E4"], ["007", "2E4", "7"]),
         (["1.1", "1.10", "V2"], ["1.1", "1.10", "V2"], ["1.1", "1.10", "V2"]),
+        (["[A]", "[E]", "[+]"], ["[A]", "[E]", "[+]"], ["[+]", "[A]", "[E]"]),
         (["1", "2", "NA"], ["1.0", "2.0", "NA"], ["1", "2", "NA"]),
     ],
 )

@@ -61,6 +61,7 @@ FORMS = {
     "quotes": lambda text: each_cell('"{}"'.format, text),
     "spaces": lambda text: each_cell(" {}\u00a0".format, text),
     "spaces and quotes": lambda text: each_cell(' "{}" '.format, text),
+    "quotes in aligned columns": lambda text: each_cell('  "{}"'.format, text),
     "empty rows": lambda text: "\n" + text.replace("\n", "\n\n", 3) + "  \n,,\n",
     "rows of separators": lambda text: text + re.sub(r"[^,\n]", "", text),
     "trailing empty columns": lambda text: text.replace("\n", ",,\n"),
@@ -99,10 +100,13 @@ def test_a_form_holds_across_chunks(cli, small_chunks, form):
     assert cli.report_on(FORMS[form](table(**columns))) == expected
 
 
-@pytest.mark.parametrize("module", [gzip, lzma, bz2])
-def test_compression_is_found_without_a_suffix(cli, sample, module):
+@pytest.mark.parametrize("form", ["CRLF", "CR", "byte-order mark"])
+@pytest.mark.parametrize(
+    "compress", [gzip.compress, lzma.compress, bz2.compress, lambda data: bz2.compress(data, 1)]
+)
+def test_compression_is_found_without_a_suffix(cli, sample, compress, form):
     columns, expected = sample
-    assert cli.report_on(module.compress(table(**columns).encode())) == expected
+    assert cli.report_on(compress(FORMS[form](table(**columns)).encode())) == expected
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252", "cp1256"])
@@ -234,6 +238,33 @@ def test_json_values_of_mixed_types(cli, small_chunks):
     assert cli.refusal(name).startswith("rows.jsonl, line 83, column 'p' is empty.")
     cli.write("\n".join([*lines, '{"y": 1, "p": 0.']), name)
     assert cli.refusal(name).startswith("rows.jsonl, line 83 is not valid JSON")
+
+
+@pytest.mark.parametrize("name", ["rows.json", "rows.jsonl"])
+def test_an_object_among_labels_is_an_empty_cell(cli, name):
+    rows = [json.dumps({"y": "a", "pred": pred}) for pred in ("a", {"error": "timeout"}, "b")]
+    cli.write("\n".join(rows) if name.endswith("l") else f"[{','.join(rows)}]", name)
+    assert " 2, column 'pred' is empty" in cli.refusal(name, "--pred", "pred")
+
+
+def test_gaps_in_json_lines(cli, small_chunks):
+    lines = ['{"y": 1, "model": {"p": 0.9}}', '{"y": 0, "model": {"p": 0.1}}'] * 40
+    lines += ['{"y": 1, "model": null}', '{"y": 0, "model": {"p": null}}', *lines]
+    lines += ['{"y": 0, "model": {"p": "70%"}}', '{"model": {"p": 0.5}}']
+    name = cli.write("\ufeff" + "\n".join(lines), "rows.jsonl")
+    assert cli.refusal(name).startswith("rows.jsonl, line 81, column 'model.p' is empty.")
+    assert cli.report(name, "--missing", "drop")["confusion"] == [[80, 1], [0, 80]]
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [pl.Int8, pl.UInt64, pl.Float32, pl.Decimal(5, 1), pl.Categorical, pl.Enum(list("01234"))],
+)
+def test_labels_of_any_parquet_type(cli, small_chunks, kind):
+    labels = pl.Series(["0", "1"] * 40 + ["2", None, "3", "4"] * 20)
+    pl.DataFrame({"y": labels.cast(kind), "pred": "1"}).write_parquet("rows.parquet")
+    report = cli.report("rows.parquet", "--missing", "drop")
+    assert [row[1] for row in report["confusion"]] == [40, 40, 20, 20, 20]
 
 
 def test_npy(cli):

@@ -53,6 +53,35 @@ def test_ids_must_pair_one_to_one(cli, ids, message):
     assert cli.refusal(*joined(cli, table(id=ids, pred=[1] * len(ids)))).startswith(message)
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (["7", "007", "+7", "0"], ["0", "+7", "007", "7"]),
+        (["1.0", " 2", "-3", "4"], ["4.00", "-3", "2 ", "1"]),
+        ([1, 2, 3, 2**70], [2**70, 3, 2, 1]),
+        ([0, 2**16, 2**17, 2**18], [2**18, 2**17, 2**16, 0]),
+    ],
+)
+def test_what_an_id_is(cli, ours, theirs):
+    solution = table(id=theirs, y="dcba")
+    report = cli.report(*joined(cli, table(id=ours, pred="abcd"), solution=solution))
+    assert value(report, "accuracy") == 1
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "message"),
+    [
+        ("12345", "12344", "truth.csv repeats 1 id, such as '4' (truth.csv, line 6"),
+        ("12344", "12344", "rows.csv repeats 1 id"),
+        ("1234 ", "1234 ", "rows.csv, line 6, column 'id' has no id"),
+        ("12345", "12346", "truth.csv is missing 1 id of rows.csv, such as '5'"),
+    ],
+)
+def test_equally_many_ids_must_still_pair(cli, ours, theirs, message):
+    files = joined(cli, table(id=ours, pred=[1] * 5), solution=table(id=theirs, y=[1] * 5))
+    assert cli.refusal(*files).startswith(message)
+
+
 def test_position_pairs_rows_only_when_asked(cli):
     submission = table(pred=[1, 0, 1, 1])
     assert cli.refusal(*joined(cli, submission)).endswith("--truth-file truth.csv --on row")

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias, get_args
 
 import click
 
+from fourfold.base.errors import InputError
 from fourfold.files import request
 
 Flag: TypeAlias = Callable[[Any], Any]
@@ -45,6 +46,14 @@ def _known_language(context: click.Context, option: click.Parameter, code: str) 
 
         language(code)
     return code
+
+
+def _known_encoding(context: click.Context, option: click.Parameter, name: str | None) -> Any:
+    try:
+        "".encode(name or "utf-8")
+    except LookupError:
+        raise InputError(f"There is no text encoding {name!r}.") from None
+    return name
 
 
 FILES_HELP = (
@@ -122,7 +131,12 @@ files = flags(
         get_args(request.LabelCase),
         "On labels like 'Cat' and 'cat': stop (the default), merge them, or keep them apart.",
     ),
-    flag("--encoding", "NAME", "If not UTF-8: utf-16, cp1252, cp1256 and others."),
+    flag(
+        "--encoding",
+        "NAME",
+        "If not UTF-8: utf-16, cp1252, cp1256 and others.",
+        callback=_known_encoding,
+    ),
     flag("--sheet", "NAME", "The sheet of a spreadsheet."),
     flag("--truth-sheet", "NAME", "The sheet of --truth-file."),
 )

@@ -11,7 +11,7 @@ from fourfold.base.types import Array
 from fourfold.files.numbers import NumberReader, as_lists, flattened, holds_lists
 from fourfold.files.selection import Selection
 from fourfold.files.spellings import EMPTY, Spellings, tidy, value_of
-from fourfold.files.table import Chunk, as_text
+from fourfold.files.table import Chunk, as_text, concatenated
 from fourfold.inputs.labels import MAX_CLASSES
 
 NO_MARK, BAD_MARK, IGNORED_MARK = -1, -2, -3
@@ -122,6 +122,13 @@ class Marks(Cells):
     def __init__(self, selection: Selection, ignore: str | None = None) -> None:
         super().__init__(selection)
         self._spellings, self._mark = Spellings(), partial(_mark, ignore=ignore)
+
+    def read(self, chunk: Chunk) -> Array:
+        if self.list_width:
+            return super().read(chunk)
+        # A call for each of hundreds of columns would cost more than the work.
+        cells = concatenated([chunk.columns[name] for name in self.selection.columns])
+        return self._convert("", cells).reshape(self.width, -1).T
 
     def _convert(self, column: str, cells: pl.Series) -> Array:
         return self._spellings.mapped(self._mark, self._spellings.codes(cells))

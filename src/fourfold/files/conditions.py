@@ -4,13 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import polars as pl
 
 from fourfold.base.errors import InputError, listing
 from fourfold.base.types import Array
 from fourfold.files.selection import Selection, select_one
 from fourfold.files.spellings import Spellings, tidy, value_of
-from fourfold.files.table import Table
+from fourfold.files.table import Aligned, Table
 
 
 def equal_to(typed: Sequence[str]) -> Callable[[str], bool]:
@@ -26,8 +25,10 @@ class Condition:
         self.selection, self._negated = selection, negated
         self._spellings, self._matches = Spellings(), equal_to(values)
 
-    def holds(self, cells: pl.Series) -> Array:
-        return self._spellings.mapped(self._matches, self._spellings.codes(cells)) != self._negated
+    def holds(self, chunks: Aligned) -> Array:
+        table, (name,) = self.selection
+        codes = self._spellings.codes(chunks[table].columns[name])
+        return self._spellings.mapped(self._matches, codes) != self._negated
 
     def values_seen(self) -> str:
         return f"{self.selection.columns[0]!r} holds {listing(self._spellings.texts[1:] or [''])}"
@@ -45,10 +46,8 @@ def read_conditions(typed: Sequence[str], tables: Sequence[Table]) -> list[Condi
     return [Condition(selection, own, negated) for (selection, negated), own in values.items()]
 
 
-def rows_kept(
-    conditions: Sequence[Condition], cells: Callable[[Selection], pl.Series], rows: int
-) -> Array:
-    kept = np.ones(rows, bool)
+def rows_kept(conditions: Sequence[Condition], chunks: Aligned) -> Array:
+    kept = np.ones(next(iter(chunks.values())).rows, bool)
     for condition in conditions:
-        kept &= condition.holds(cells(condition.selection))
+        kept &= condition.holds(chunks)
     return kept

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
@@ -15,9 +16,9 @@ from fourfold.base.errors import InputError
 from fourfold.base.types import Array
 from fourfold.files import header
 from fourfold.files.sources import Source
-from fourfold.files.spellings import PADDING
+from fourfold.files.spellings import filled_rows, is_blank
 from fourfold.files.table import Chunk, Place, Table, Wanted
-from fourfold.files.text_blocks import count, decoded, first_lines, is_blank, parsed_blocks
+from fourfold.files.text_blocks import count, decoded, first_lines, line_count, parsed_blocks
 
 # A comma comes last because it is the likeliest to be part of a cell.
 _SEPARATORS = "\t;|,"
@@ -27,8 +28,8 @@ _TAIL_BYTES = 1 << 15
 
 class _Block(NamedTuple):
     frame: pl.DataFrame
-    starts: Array | None
-    """The line within the block that each row starts on; None if each line is a row."""
+    starts: range | Array
+    """The line within the block that each row starts on."""
     lines: int
     fault: tuple[int, str] | None = None
 
@@ -75,8 +76,7 @@ class DelimitedTable(Table):
         ):
             if block.fault:
                 raise InputError(f"{self.name}, line {line + block.fault[0]} {block.fault[1]}")
-            frame, starts = block.frame, block.starts
-            place = Place(self, range(line, line + len(frame)) if starts is None else starts + line)
+            frame, place = block.frame, Place(self, block.starts).after(line)
             line += block.lines
             if len(frame):
                 last = tail, place.name(-1)
@@ -92,22 +92,38 @@ class DelimitedTable(Table):
 
     def _parse(self, keys: list[str], plain: list[str], text: bytes) -> tuple[_Block, bytes]:
         """The block, by the fastest way that is sure of it, and its last few lines."""
-        block = (
-            self._only(keys, plain, text)
-            or (plain and self._regular(plain, text))
-            or self._regular([], text)
-            or self._row_by_row(decoded(text, self._source))
-        )
-        return block, text[-_TAIL_BYTES:]
+        block = None
+        if not self._has_spaced_quotes(text):
+            block = (
+                self._only(keys, plain, text)
+                or (plain and self._regular(plain, text))
+                or self._regular([], text)
+            )
+        return block or self._row_by_row(decoded(text, self._source)), text[-_TAIL_BYTES:]
+
+    def _has_spaced_quotes(self, text: bytes) -> bool:
+        """Whether spaces come before a cell's quotes, which polars would then keep."""
+        if b'"' not in text:
+            return False
+        letters = np.frombuffer(text, np.uint8)
+        spaced = ((letters[:-1] == ord(" ")) & (letters[1:] == ord('"'))).any()
+        return bool(spaced and re.search(f'(?m)(^|[{self._separator}]) +"'.encode(), text))
 
     def _scanned(self, floats: list[str], text: bytes, keys: Iterable[str]) -> pl.DataFrame | None:
         schema: dict[str, Any] = dict.fromkeys(map(str, range(self._width)), pl.String)
         schema.update(dict.fromkeys(floats, pl.Float64))
+        quote = '"' if b'"' in text else None
         try:
-            scan = pl.scan_csv(text, has_header=False, separator=self._separator, schema=schema)
+            scan = pl.scan_csv(
+                text, has_header=False, separator=self._separator, quote_char=quote, schema=schema
+            )
             return scan.select(list(keys) or pl.all()).collect()
         except pl.exceptions.PolarsError:
             return None
+
+    def _surplus(self, text: bytes, rows: int) -> int:
+        """How many more separators there are than full rows would need."""
+        return count(text, self._separator) - rows * (self._width - 1)
 
     def _only(self, keys: list[str], floats: list[str], text: bytes) -> _Block | None:
         """Parses just these columns, where polars would let a long row pass.
@@ -115,36 +131,31 @@ class DelimitedTable(Table):
         With no gap in the last column no row is short, so a right total of separators shows
         that none is long.
         """
-        if b'"' in text or self._width > len(self.columns):
+        lines, last = line_count(text), str(self._width - 1)
+        if self._width > len(self.columns) or self._surplus(text, lines):
             return None
-        frame = self._scanned(floats, text, {*keys, str(self._width - 1)})
-        if frame is None or frame.get_column(str(self._width - 1)).has_nulls():
+        frame = self._scanned(floats, text, {*keys, last})
+        if frame is None or len(frame) != lines or frame.get_column(last).has_nulls():
             return None
-        even = count(text, self._separator) == len(frame) * (self._width - 1)
-        if not even or _blank(frame.get_column((floats or keys)[0])).any():
-            return None
-        return _Block(frame, None, len(frame))
+        filled = filled_rows([frame.get_column((floats or keys)[0])])
+        return _Block(frame, range(lines), lines) if filled.all() else None
 
     def _regular(self, floats: list[str], text: bytes) -> _Block | None:
         """Parses every column, which makes polars refuse a long row."""
         frame = self._scanned(floats, text, ())
         if frame is None:
             return None
-        cells, quoted = frame.get_columns(), b'"' in text
+        cells, lines = frame.get_columns(), line_count(text)
         if any(spare.null_count() < len(frame) for spare in cells[len(self.columns) :]):
             return None
-        if quoted and f'{self._separator} "'.encode() in text:
-            return None  # polars would keep these quotes as part of the cell
-        surplus = count(text, self._separator) - len(frame) * (self._width - 1)
-        if surplus != (_within(cells, self._separator).sum() if quoted else 0):
+        in_quotes = _within(cells, self._separator).sum() if b'"' in text else 0
+        if self._surplus(text, len(frame)) != in_quotes:
             return None
-        lines, starts = count(text, "\n") + (not text.endswith(b"\n")), None
-        if lines != len(frame):
-            heights = _within(cells, "\n") + 1
-            if heights.sum() != lines:
-                return None
-            starts = heights.cumsum() - heights
-        return _without_blank_rows(_Block(frame, starts, lines))
+        heights = np.ones(lines, int) if lines == len(frame) else _within(cells, "\n") + 1
+        if heights.sum() != lines:
+            return None
+        starts, filled = heights.cumsum() - heights, filled_rows(cells)
+        return _Block(frame.filter(filled), starts[filled], lines)
 
     def _row_by_row(self, text: str) -> _Block:
         lines = io.StringIO(text, newline="").readlines()
@@ -160,7 +171,7 @@ class DelimitedTable(Table):
                 rows.append(row[:named])
                 starts.append(start)
             if fault:
-                return _Block(pl.DataFrame(), None, 0, fault)
+                return _Block(pl.DataFrame(), range(0), 0, fault)
             start = reader.line_num
         frame = pl.DataFrame(rows, {str(at): pl.String for at in range(named)}, orient="row")
         return _Block(frame, np.array(starts, np.int64), len(lines))
@@ -202,20 +213,3 @@ def _within(columns: Sequence[pl.Series], letter: str) -> Array:
         if cells.dtype == pl.String:
             counts += cells.str.count_matches(letter, literal=True).fill_null(0).to_numpy()
     return counts
-
-
-def _without_blank_rows(block: _Block) -> _Block:
-    frame = block.frame
-    blank = pl.repeat(True, len(frame), eager=True)
-    for cells in frame.iter_columns():
-        blank &= _blank(cells)
-        if not blank.any():
-            return block
-    kept = (~blank).arg_true().to_numpy().astype(np.int64)
-    return _Block(frame[kept], kept if block.starts is None else block.starts[kept], block.lines)
-
-
-def _blank(cells: pl.Series) -> pl.Series:
-    if cells.dtype != pl.String:
-        return cells.is_null()
-    return (cells.str.strip_chars(PADDING) == "").fill_null(True)

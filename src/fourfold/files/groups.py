@@ -12,9 +12,10 @@ from fourfold.files.cells import NO_MARK, Cells, Codes, Marks
 from fourfold.files.labelling import CaseError, Labelling, kind_of, labelling_for
 from fourfold.files.pile import Pile
 from fourfold.files.request import LabelCase
+from fourfold.files.selection import Output
 from fourfold.files.sieve import Sieve
 from fourfold.files.spellings import EMPTY, Value
-from fourfold.files.table import Place, Table
+from fourfold.files.table import Place, Table, place_among
 from fourfold.inputs.classes import for_predictions
 from fourfold.inputs.columns import Column
 from fourfold.inputs.factorize import codes_present
@@ -24,17 +25,11 @@ from fourfold.inputs.settings import read_settings
 NO_ANSWER = "(empty)"
 
 
-class Model(NamedTuple):
-    pred: Column | None
-    scores: Column | None
-    top_score: Column | None
-
-
 class Rows:
     """Rows ready for `evaluate`. In `options`, labels are typed as the file's are."""
 
     truth: Column
-    models: dict[str, Model]
+    models: dict[str, Output[Column]]
     weights: Column | None
     by: dict[str, Column]
     cluster: Column | None
@@ -66,11 +61,7 @@ class Rows:
 
     def place(self, cells: Cells, row: int, named: bool = True) -> str:
         table, columns = cells.selection
-        for places in self._places:
-            if row < len(places[table].lines):
-                break
-            row -= len(places[table].lines)
-        return places[table].name(row, columns if named else ())
+        return place_among([own[table] for own in self._places], row, columns if named else ())
 
 
 class Typing(NamedTuple):
@@ -110,7 +101,7 @@ class Grouper:
             )
 
         rows.truth, rows.weights = column(sieve.truth), column(sieve.weights)
-        rows.models = {name: Model(*map(column, own)) for name, own in sieve.models.items()}
+        rows.models = {name: Output(*map(column, own)) for name, own in sieve.models.items()}
         no_answer = self._count_as_wrong(rows, labelling) if sieve.counts["wrong"] else ()
         kinds = {name: kind_of(self._texts([cells])) for name, cells in sieve.by.items()}
         rows.by = {name: column(own, Labelling(kinds[name])) for name, own in sieve.by.items()}

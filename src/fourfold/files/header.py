@@ -1,5 +1,7 @@
 """Finds the header among a table's first rows, which may begin with titles."""
 
+import re
+import shlex
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -9,6 +11,8 @@ from fourfold.files.spellings import tidy, value_of
 
 _MOST_ROWS_ABOVE = 40
 _TOTALS = frozenset(("total", "totals", "grand total", "sum", "average", "mean"))
+_UNITS = re.compile(r"[-\u2010-\u2015\u2212]+|%|\(.*\)|\[.*\]")
+_SIGNS = re.compile(rf"{_UNITS.pattern}|\++")
 
 
 def header_position(rows: Sequence[Sequence[str]], asked: Collection[str]) -> int | None:
@@ -51,6 +55,18 @@ def check_is_header(header: Sequence[str], place: str, asked: Collection[str]) -
         raise InputError(
             f"{place} holds values where the column names should be. Add a header row, such as "
             "'truth,score'."
+        )
+
+
+def check_not_units(columns: Sequence[Sequence[str]], place: str) -> None:
+    """Refuse a first row of dashes or brackets that is unlike the labels below it."""
+    first = [cells[0] for cells in columns if cells[0]]
+    below = (text for cells in columns for text in cells[1:])
+    if first and all(map(_UNITS.fullmatch, first)) and not any(map(_SIGNS.fullmatch, below)):
+        raise InputError(
+            f"{place} has {first[0]!r}, unlike the rows below it, so it looks like a row of units. "
+            f"Delete it, or use --ignore {shlex.quote(first[0])}. If it is a class, list the "
+            "classes with --labels."
         )
 
 

@@ -1,7 +1,6 @@
 """Lines up the rows of several files, by an id or by position."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -9,16 +8,23 @@ import polars as pl
 from fourfold.base.errors import InputError, listing
 from fourfold.base.types import Array
 from fourfold.files.conditions import Condition, rows_kept
-from fourfold.files.notes import counted
+from fourfold.files.lookup import ABSENT, Lookup
 from fourfold.files.selection import ChoiceError, Selection, matches, select_one
 from fourfold.files.spellings import PADDING
-from fourfold.files.table import Chunk, Table, Wanted, as_text
+from fourfold.files.table import (
+    Aligned,
+    Chunk,
+    Place,
+    Table,
+    Wanted,
+    as_text,
+    concatenated,
+    of_one_type,
+    place_among,
+)
 from fourfold.files.usual_names import words
 
 BY_POSITION = "row"
-
-Aligned: TypeAlias = dict[Table, Chunk]
-"""The same rows in each table."""
 
 
 def find_keys(tables: Sequence[Table], on: str | None) -> list[Selection]:
@@ -45,89 +51,129 @@ def find_keys(tables: Sequence[Table], on: str | None) -> list[Selection]:
 
 
 def joined(
-    main: Table,
-    chunks: Sequence[Chunk],
-    others: Mapping[Table, Wanted],
+    chunks: Mapping[Table, Iterable[Chunk]],
+    wanted: Mapping[Table, Wanted],
     keys: Sequence[Selection],
     conditions: Sequence[Condition],
 ) -> Iterator[Aligned]:
-    """Each chunk of `main`, beside the matching rows of the other tables."""
+    """Each chunk of the first table, beside the matching rows of the others."""
     key_of = {key.table: key.columns[0] for key in keys}
-    own_ids = _Ids(chunks, key_of[main]) if keys else None
-    wholes, orders = {}, {}
-    for table, wanted in others.items():
-        whole = wholes[table] = table.whole(wanted)
-        if own_ids is None:
-            orders[table] = _by_position(main, sum(chunk.rows for chunk in chunks), whole)
-        else:
-            local = [own for own in conditions if own.selection.table is table]
-            orders[table] = _by_id(own_ids, whole, key_of[table], local)
+    main, *others = (_Side(own, chunks[own], wanted[own], key_of.get(own)) for own in chunks)
+    wholes = [side.whole() for side in others]
+    orders = [
+        _by_id(main, side, _needed(whole, conditions)) if keys else _by_position(main, side)
+        for side, whole in zip(others, wholes, strict=True)
+    ]
     start = 0
-    for chunk in chunks:
+    while main.chunks:
+        chunk = main.chunks.pop(0)
         rows = slice(start, start := start + chunk.rows)
-        yield {main: chunk} | {table: wholes[table].take(orders[table][rows]) for table in others}
+        beside = (whole.take(order[rows]) for whole, order in zip(wholes, orders, strict=True))
+        yield dict(zip(chunks, (chunk, *beside), strict=True))
 
 
-class _Ids:
-    """A column of ids, checked to name one row each."""
+class _Side:
+    """All the rows of one table, and their ids."""
 
-    def __init__(self, chunks: Sequence[Chunk], column: str) -> None:
-        self._chunks, self._column = chunks, column
-        self.file = chunks[0].place.table.name
-        text = pl.concat([as_text(chunk.columns[column]).alias("id") for chunk in chunks])
-        self.values = text.str.strip_chars(PADDING).str.replace(r"^(-?\d+)\.0+$", "${1}")
-        empty = (self.values == "").fill_null(True).to_numpy()
-        if empty.any():
+    def __init__(
+        self, table: Table, chunks: Iterable[Chunk], wanted: Wanted, key: str | None
+    ) -> None:
+        self.table, self._key, self.chunks, ids = table, [key] if key else [], [], []
+        for place, columns, done in chunks:
+            if key:
+                ids.append(_ids(columns[key]))
+            kept = {name: _compact(columns[name], wanted[name]) for name in wanted}
+            self.chunks.append(Chunk(place, kept, done))
+        self.ids = concatenated(ids) if key else pl.Series()
+        self._places = [chunk.place for chunk in self.chunks]
+        self.rows = sum(chunk.rows for chunk in self.chunks)
+
+    def whole(self) -> Chunk:
+        names = self.chunks[0].columns
+        columns = {name: concatenated([c.columns[name] for c in self.chunks]) for name in names}
+        parts = [place.lines for place in self._places if len(place.lines)]
+        span = range(parts[0][0], parts[-1][-1] + 1)
+        if len(span) == self.rows:
+            return Chunk(Place(self.table, span), columns)
+        lines = [own.take(np.arange(len(own.lines))).lines for own in self._places]
+        return Chunk(Place(self.table, np.concatenate(lines)), columns)
+
+    def check_ids(self) -> None:
+        if self.ids.has_nulls():
+            empty = self.ids.is_null().to_numpy()
             raise InputError(
-                f"{self.place(int(empty.argmax()))} has no id "
-                f"({counted(empty.sum(), 'row')} in all). Fill it in, or pair the rows by position "
+                f"{place_among(self._places, int(empty.argmax()), self._key)} has no id "
+                f"({_counted(empty, 'row')} in all). Fill it in, or pair the rows by position "
                 "with --on row."
             )
-        if self.values.n_unique() < len(self.values):
-            again = ~self.values.is_first_distinct().to_numpy()
+        if (again := ~self.ids.is_first_distinct().to_numpy()).any():
             raise InputError(
-                f"{self.file} repeats {counted(again.sum(), 'id')}, such as {self.example(again)}. "
-                "Each id must name one row: delete the repeats, or choose another column with --on."
+                f"{self.table.name} repeats {_counted(again, 'id')}, such as "
+                f"{self.example(again)}. Each id must name one row: delete the repeats, or choose "
+                "another column with --on."
             )
-
-    def place(self, row: int) -> str:
-        for chunk in self._chunks:
-            if row < chunk.rows:
-                break
-            row -= chunk.rows
-        return chunk.place.name(row, [self._column])
 
     def example(self, marked: Array) -> str:
         row = int(marked.argmax())
-        return f"{self.values[row]!r} ({self.place(row)})"
+        return f"{str(self.ids[row])!r} ({place_among(self._places, row, self._key)})"
 
 
-def _by_position(main: Table, rows: int, other: Chunk) -> Array:
-    if rows != other.rows:
+def _ids(cells: pl.Series) -> pl.Series:
+    """As integers where they are written as plain ones. `7.0` is `7`, but `007` is not."""
+    if cells.dtype.is_signed_integer() and cells.dtype != pl.Int128:
+        return cells.cast(pl.Int64)
+    text = as_text(cells)
+    if ((text >= "1") | (text == "0")).all():
+        numbers = text.cast(pl.Int64, strict=False)
+        if not numbers.has_nulls():
+            return numbers
+    text = text.str.strip_chars(PADDING).replace("", None)
+    if text.str.contains(".0", literal=True).any():
+        return text.str.replace(r"^(-?\d+)\.0+$", "${1}")
+    return text
+
+
+def _compact(cells: pl.Series, numeric: bool) -> pl.Series:
+    """Labels as categories take a quarter of the room, and are as much faster to reorder."""
+    return cells.cast(pl.Categorical) if cells.dtype == pl.String and not numeric else cells
+
+
+def _by_position(main: _Side, other: _Side) -> Array:
+    if main.rows != other.rows:
         raise InputError(
-            f"Rows are paired by position, but {main.name} has {rows:,} and "
-            f"{other.place.table.name} has {other.rows:,}. Pair them by an id with --on COLUMN."
+            f"Rows are paired by position, but {main.table.name} has {main.rows:,} and "
+            f"{other.table.name} has {other.rows:,}. Pair them by an id with --on COLUMN."
         )
-    return np.arange(rows)
+    return np.arange(main.rows)
 
 
-def _by_id(own: _Ids, other: Chunk, key: str, conditions: Sequence[Condition]) -> Array:
-    theirs = _Ids([other], key)
-    numbered = theirs.values.to_frame().with_row_index("at")
-    found = own.values.to_frame().join(numbered, "id", "left", maintain_order="left")["at"]
-    if found.has_nulls():
-        raise _unmatched(own, found.is_null().to_numpy(), theirs)
-    order = found.to_numpy().astype(np.int64)
-    # A row that --where leaves out needs no partner.
-    left_over = rows_kept(conditions, lambda own: other.columns[own.columns[0]], other.rows)
+def _needed(whole: Chunk, conditions: Sequence[Condition]) -> Array:
+    """A row that --where leaves out needs no partner."""
+    local = [own for own in conditions if own.selection.table is whole.place.table]
+    return rows_kept(local, {whole.place.table: whole})
+
+
+def _by_id(main: _Side, other: _Side, needed: Array) -> Array:
+    own, theirs = of_one_type([main.ids, other.ids])
+    order = Lookup(theirs).positions(own)
+    absent, left_over = order == ABSENT, np.ones(other.rows, bool)
     left_over[order] = False
-    if left_over.any():
-        raise _unmatched(theirs, left_over, own)
+    # Where the rows pair one to one, no id can be repeated, and the slow search is spared.
+    if main.rows != other.rows or absent.any() or left_over.any() or own.has_nulls():
+        main.check_ids()
+        other.check_ids()
+        _check_partners(main, absent, other)
+        _check_partners(other, left_over & needed, main)
     return order
 
 
-def _unmatched(ids: _Ids, marked: Array, lacking: _Ids) -> InputError:
-    return InputError(
-        f"{lacking.file} is missing {counted(marked.sum(), 'id')} of {ids.file}, such as "
-        f"{ids.example(marked)}. Both files must hold the same ids."
-    )
+def _check_partners(side: _Side, alone: Array, lacking: _Side) -> None:
+    if alone.any():
+        raise InputError(
+            f"{lacking.table.name} is missing {_counted(alone, 'id')} of {side.table.name}, such "
+            f"as {side.example(alone)}. Both files must hold the same ids."
+        )
+
+
+def _counted(marked: Array, noun: str) -> str:
+    return f"{marked.sum():,} {noun}{'' if marked.sum() == 1 else 's'}"

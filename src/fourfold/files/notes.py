@@ -89,7 +89,3 @@ def _rows(count: int) -> str:
 
 def _lines(count: int) -> str:
     return phrase("1 line") if count == 1 else phrase("{count:,} lines", count=count)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -32,8 +32,11 @@ class NumberReader:
         if cells.dtype.is_integer() or cells.dtype == pl.Boolean:
             return cells.cast(pl.Float64).to_numpy()
         text = as_text(cells).str.strip_chars(PADDING)
-        numbers = text.cast(pl.Float64, strict=False)
-        if numbers.null_count() > text.null_count() or self._decimal_comma:
+        # Beside decimal commas, a point may mark thousands.
+        in_doubt = self._decimal_comma and text.str.contains(".", literal=True).any()
+        pointed = text.str.replace(",", ".", literal=True) if self._decimal_comma else text
+        numbers = pointed.cast(pl.Float64, strict=False)
+        if in_doubt or numbers.null_count() > text.null_count():
             numbers = self._plain(text).cast(pl.Float64, strict=False)
         return numbers.to_numpy()
 
@@ -65,7 +68,7 @@ def holds_lists(sample: pl.Series) -> bool:
     if sample.dtype != pl.String:
         return False
     cells = sample.drop_nulls().str.strip_chars(PADDING)
-    return bool(cells.str.contains(r"^\[[\s\d.,eE+-]+\]$").any())
+    return bool(cells.str.contains(r"^\[[\s.+-]*\d[\s\d.,eE+-]*\]$").any())
 
 
 def as_lists(cells: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ from fourfold.base.errors import InputError, listing
 from fourfold.evaluation.accumulator import Accumulator
 from fourfold.files.formats import format_of, open_table
 from fourfold.files.groups import Grouper, Rows, Typing
-from fourfold.files.joins import Aligned, find_keys, joined
+from fourfold.files.joins import find_keys, joined
 from fourfold.files.notes import notes_on
 from fourfold.files.pile import Pile
 from fourfold.files.request import Request
@@ -17,7 +17,7 @@ from fourfold.files.roles import assign_roles
 from fourfold.files.selection import select_one
 from fourfold.files.sieve import Sieve
 from fourfold.files.sources import Source, find_sources
-from fourfold.files.table import Chunk, Table
+from fourfold.files.table import Aligned, Chunk, Table
 
 
 @contextmanager
@@ -53,7 +53,7 @@ class Reader:
         self._keys = find_keys(self._tables, request.on)
         cut_scores = any(options.get(own) is not None for own in ("threshold", "logit_threshold"))
         self._roles = assign_roles(request, tables, truth_table, self._keys, cut_scores)
-        self._sieve = Sieve(self._roles, request.missing, options.get("ignore"))
+        self._sieve = Sieve(self._roles, request.missing, options)
         self._grouper = Grouper(self._sieve, options, request.label_case)
 
     def accumulate(self) -> Accumulator:
@@ -125,12 +125,11 @@ class Reader:
     def _aligned(self) -> Iterator[Aligned]:
         main, *others = self._tables
         wanted = {table: self._sieve.wanted(table) for table in self._tables}
-        for table, (key,) in self._keys:
-            wanted[table][key] = False
-        chunks = self._chunks(main, wanted.pop(main))
-        if others:
-            return joined(main, list(chunks), wanted, self._keys, self._roles.conditions)
-        return ({main: chunk} for chunk in chunks)
+        if not others:
+            return ({main: chunk} for chunk in self._chunks(main, wanted[main]))
+        read = wanted | {table: wanted[table] | {key: False} for table, (key,) in self._keys}
+        chunks = {main: self._chunks(main, read[main])} | {t: t.chunks(read[t]) for t in others}
+        return joined(chunks, wanted, self._keys, self._roles.conditions)
 
     def _chunks(self, main: Table, wanted: Mapping[str, bool]) -> Iterator[Chunk]:
         """Those of every file in turn, with the columns named as in the first."""

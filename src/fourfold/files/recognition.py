@@ -3,15 +3,14 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from fourfold.base.errors import listing
 from fourfold.files import usual_names as names
 from fourfold.files.numbers import holds_lists, sampled_numbers
-from fourfold.files.selection import ChoiceError, Selection, matches
-from fourfold.files.spellings import Value, tidy, value_of
+from fourfold.files.selection import ChoiceError, Output, Selection, matches
+from fourfold.files.spellings import Value, tidy_texts, value_of
 from fourfold.files.table import Table, as_text
 from fourfold.files.usual_names import LABEL, LOGIT, PRED, PROBABILITY, SCORE, TRUTH, mentions
 from fourfold.inputs.names import bare_name, classes_named, is_numbered
@@ -19,14 +18,6 @@ from fourfold.inputs.numbers import rows_sum_to_one
 
 _OUTPUT = PRED | SCORE | names.CONFIDENCE
 _NOUNS = {"--truth": "the truth", "--pred": "the predictions", "--score": "the scores"}
-
-
-class Output(NamedTuple):
-    """The columns of one model."""
-
-    pred: Selection | None = None
-    scores: Selection | None = None
-    top_score: Selection | None = None
 
 
 def find_truth(table: Table, taken: Collection[str], outputs: Table) -> Selection:
@@ -60,7 +51,7 @@ def find_truth(table: Table, taken: Collection[str], outputs: Table) -> Selectio
     raise _none(table, "the truth", ["--truth", (likely or ["COLUMN"])[0]])
 
 
-def find_output(table: Table, taken: Collection[str], truth: Selection) -> Output:
+def find_output(table: Table, taken: Collection[str], truth: Selection) -> Output[Selection]:
     free = _free(table, taken)
     if not table.named and truth.table is not table:
         return _by_content(table, free)
@@ -85,7 +76,9 @@ def find_output(table: Table, taken: Collection[str], truth: Selection) -> Outpu
     return output
 
 
-def with_top_score(output: Output, truth: Selection, taken: Collection[str], asked: bool) -> Output:
+def with_top_score(
+    output: Output[Selection], truth: Selection, taken: Collection[str], asked: bool
+) -> Output[Selection]:
     """Beside predictions of three or more classes, one probability is the top class's."""
     pred, scores, _ = output
     if not (pred and _is_single(pred) and _is_single(truth)) or output.top_score:
@@ -107,11 +100,10 @@ def with_top_score(output: Output, truth: Selection, taken: Collection[str], ask
 
 
 def sampled_values(table: Table, column: str) -> set[Value]:
-    texts = as_text(table.sample(column)).drop_nulls().unique().to_list()
-    return {value_of(tidy(text)) for text in texts} - {None}
+    return set(map(value_of, tidy_texts(as_text(table.sample(column)).unique()))) - {None}
 
 
-def _for_one_column(table: Table, free: Sequence[str], truth: Selection) -> Output:
+def _for_one_column(table: Table, free: Sequence[str], truth: Selection) -> Output[Selection]:
     true_values = sampled_values(truth.table, *truth.columns)
     classes = [own for own in true_values if type(own) is not float]
     about = names.subject(truth.columns[0])
@@ -141,7 +133,7 @@ def _for_one_column(table: Table, free: Sequence[str], truth: Selection) -> Outp
     return Output(_selected(table, pred), _selected(table, scores))
 
 
-def _for_label_columns(table: Table, free: Sequence[str], truth: Selection) -> Output:
+def _for_label_columns(table: Table, free: Sequence[str], truth: Selection) -> Output[Selection]:
     """The sets of columns that are named after the truth's columns."""
     sets: dict[bool, list[list[str]]] = {False: [], True: []}
     for family in _families(free, classes_named(free, truth.columns)):
@@ -215,7 +207,7 @@ def _only(
     return list(candidates)
 
 
-def _by_content(table: Table, columns: Sequence[str]) -> Output:
+def _by_content(table: Table, columns: Sequence[str]) -> Output[Selection]:
     selection = _selected(table, columns)
     if any(_holds_fractions(table, name) for name in columns):
         return Output(scores=selection)
@@ -231,7 +223,8 @@ def _selected(table: Table, columns: Sequence[str]) -> Selection | None:
 
 
 def _is_single(selection: Selection) -> bool:
-    return len(selection.columns) == 1 and not holds_lists(selection.samples()[0])
+    table, columns = selection
+    return len(columns) == 1 and not holds_lists(table.sample(columns[0]))
 
 
 def _holds_fractions(table: Table, column: str) -> bool:

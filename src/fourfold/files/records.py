@@ -1,111 +1,112 @@
 """JSON and JSON Lines. A key inside an object becomes a column such as `probs.cat`."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 
-from fourfold.base.errors import InputError, listing
+from fourfold.base.errors import InputError, RowError, listing
 from fourfold.base.types import Array
 from fourfold.files.sources import Source
-from fourfold.files.spellings import tidy
+from fourfold.files.spellings import is_blank, tidy
 from fourfold.files.table import SAMPLE_ROWS, Chunk, Place, Table, Wanted
-from fourfold.files.text_blocks import count, decoded, first_lines, is_blank, parsed_blocks
+from fourfold.files.text_blocks import decoded, first_lines, line_count, parsed_blocks
 
 Record: TypeAlias = dict[str, Any]
 
 
-class _BadLine(Exception):  # noqa: N818 - it never leaves this module
-    """Its arguments are the line's position in its block, and the fault."""
-
-
-class _RecordTable(Table):
-    def __init__(self, name: str, records: Sequence[Record]) -> None:
-        self.name, self._records = name, records
-        self.columns = tuple({key: None for record in records for key in record})
-
-    def sample(self, column: str) -> pl.Series:
-        return _cells(self._records[:SAMPLE_ROWS], column)
-
-
-class JsonTable(_RecordTable):
+class JsonTable(Table):
     unit = "record"
 
+    def __init__(self, name: str, records: Sequence[Record]) -> None:
+        self.name, self._records, self._keys = name, records, _keys_of_columns(records)
+        self.columns = tuple(self._keys)
+
+    def sample(self, column: str) -> pl.Series:
+        return _cells(self._records[:SAMPLE_ROWS], self._keys[column])
+
     def chunks(self, wanted: Wanted) -> Iterator[Chunk]:
-        columns = {name: _cells(self._records, name) for name in wanted}
+        columns = {name: _cells(self._records, self._keys[name]) for name in wanted}
         yield Chunk(Place(self, range(1, len(self._records) + 1)), columns)
 
 
-class JsonLinesTable(_RecordTable):
+class JsonLinesTable(JsonTable):
+    """Only its sample is held."""
+
     unit = "line"
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, lines: Sequence[str]) -> None:
         self.name, self._source = source.name, source
-        lines = first_lines(source)
         try:
-            records, starts = _parsed_lines(lines)
-        except _BadLine as fault:
+            records, _ = _parsed_lines(lines)
+        except RowError as fault:
             raise self._refusal(1, fault) from None
         super().__init__(source.name, records)
-        self._first = json.loads(lines[starts[0]]) if records else {}
 
     def chunks(self, wanted: Wanted) -> Iterator[Chunk]:
-        line = 1
+        line, parse = 1, partial(self._parse, wanted, _schema(self._records[0], wanted))
         try:
-            for (columns, starts, lines), done in parsed_blocks(
-                self._source, partial(self._parse, wanted)
-            ):
-                yield Chunk(Place(self, starts + line), columns, done)
+            for (columns, starts, lines), done in parsed_blocks(self._source, parse):
+                yield Chunk(Place(self, starts).after(line), columns, done)
                 line += lines
-        except _BadLine as fault:
+        except RowError as fault:
             raise self._refusal(line, fault) from None
 
-    def _parse(self, wanted: Wanted, text: bytes) -> tuple[dict[str, pl.Series], Array, int]:
-        lines = count(text, "\n") + (not text.endswith(b"\n"))
-        if columns := self._regular(wanted, text, lines):
-            return columns, np.arange(lines), lines
+    def _parse(
+        self, wanted: Wanted, schema: dict[str, Any], text: bytes
+    ) -> tuple[dict[str, pl.Series], range | Array, int]:
+        """The columns, the line of each row, and the number of lines."""
+        lines, columns = line_count(text), _read_by_polars(text, schema)
+        if all(len(columns.get(name, ())) == lines for name in wanted) and self._is_faithful(
+            columns, text
+        ):
+            return columns, range(lines), lines
         records, starts = _parsed_lines(decoded(text, self._source).split("\n"))
-        return {name: _cells(records, name) for name in wanted}, np.array(starts, np.int64), lines
+        columns = {name: _cells(records, self._keys[name]) for name in wanted}
+        return columns, np.array(starts, np.int64), lines
 
-    def _regular(self, wanted: Wanted, text: bytes, lines: int) -> dict[str, pl.Series] | None:
-        """None unless polars finds every value: it turns one of another type into null."""
-        schema: dict[str, Any] = {}
-        for name, number in wanted.items():
-            first = self._first.get(name)
-            if first is None or name.startswith(("*", "^")):
-                return None
-            own = pl.Float64 if number else pl.String
-            schema[name] = pl.List(pl.Float64) if isinstance(first, list) else own
-        try:
-            frame = pl.read_ndjson(text, schema=schema)
-        except pl.exceptions.PolarsError:
-            return None
-        complete = len(frame) == lines and not any(frame.null_count().row(0))
-        return frame.to_dict() if complete else None
+    def _is_faithful(self, columns: dict[str, pl.Series], text: bytes) -> bool:
+        """polars makes text of an object, and a null of any other value of the wrong type."""
+        if any(c.dtype == pl.String and c.str.starts_with("{").any() for c in columns.values()):
+            return False
+        gaps = {name: own.is_null().arg_true() for name, own in columns.items() if own.has_nulls()}
+        lines = decoded(text, self._source).split("\n") if gaps else []
+        for name, rows in gaps.items():
+            try:
+                records = [json.loads(lines[row]) for row in rows]
+            except json.JSONDecodeError:
+                return False
+            if not _is_records(records) or _cells(records, self._keys[name]).count():
+                return False
+        return True
 
-    def _refusal(self, line: int, fault: _BadLine) -> InputError:
-        return InputError(f"{self.name}, line {line + fault.args[0]} {fault.args[1]}")
+    def _refusal(self, line: int, fault: RowError) -> InputError:
+        return InputError(
+            f"{self.name}, line {line + fault.row} {fault.found}. {fault.advice}".strip()
+        )
 
 
 def json_table(source: Source) -> Table:
     """A file is JSON Lines if its first line is a whole object and others follow."""
-    lines = [line for line in first_lines(source) if not is_blank(line)]
-    if not lines:
+    lines = first_lines(source)
+    filled = [line.strip() for line in lines if not is_blank(line)]
+    if not filled:
         raise InputError(f"{source.name} is empty.")
-    if len(lines) > 1 and lines[0].lstrip().startswith("{") and lines[0].rstrip().endswith("}"):
-        return JsonLinesTable(source)
+    if len(filled) > 1 and filled[0].startswith("{") and filled[0].endswith("}"):
+        return JsonLinesTable(source, lines)
     with source.text() as text:
         try:
-            document = json.loads(text.read().removeprefix("\ufeff"))
+            document = json.load(text)
         except json.JSONDecodeError as error:
-            raise InputError(f"{source.name}, line {error.lineno} {_invalid(error)}") from None
+            raise InputError(f"{source.name}, line {error.lineno} {_invalid(error)}.") from None
         except RecursionError:
             raise InputError(f"{source.name} is nested too deeply to be a table.") from None
-    records = _records_in(document, source.name)
-    return JsonTable(source.name, [_flat(record) for record in records])
+    return JsonTable(source.name, _records_in(document, source.name))
 
 
 def _records_in(document: Any, name: str) -> list[Record]:
@@ -125,7 +126,7 @@ def _records_in(document: Any, name: str) -> list[Record]:
     if nested:
         raise InputError(f"{name} holds several tables, {listing(nested)}. Save one by itself.")
     if all(isinstance(value, dict) for value in document.values()):  # pandas' default
-        rows = {row: None for column in document.values() for row in column}
+        rows = dict.fromkeys(chain.from_iterable(document.values()))
         return [{key: column.get(row) for key, column in document.items()} for row in rows]
     columns = {key: value for key, value in document.items() if isinstance(value, list)}
     if len(columns) < 2 and len(columns) < len(document):
@@ -140,43 +141,83 @@ def _records_in(document: Any, name: str) -> list[Record]:
 
 
 def _is_records(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+    return isinstance(value, list) and set(map(type, value)) <= {dict}
 
 
 def _parsed_lines(lines: Sequence[str]) -> tuple[list[Record], list[int]]:
-    records, starts = [], []
-    for position, line in enumerate(lines):
-        if is_blank(line):
-            continue
+    records, starts = [], [at for at, line in enumerate(lines) if not is_blank(line)]
+    for at in starts:
         try:
-            record = json.loads(line)
+            records.append(json.loads(lines[at]))
         except json.JSONDecodeError as error:
-            raise _BadLine(position, _invalid(error)) from None
-        if not isinstance(record, dict):
-            raise _BadLine(position, "is not a JSON object. Each line must be one: {...}.")
-        records.append(_flat(record))
-        starts.append(position)
+            raise RowError("lines", at, _invalid(error), "") from None
+        if not isinstance(records[-1], dict):
+            raise RowError("lines", at, "is not a JSON object", "Each line must be one: {...}.")
     return records, starts
 
 
 def _invalid(error: json.JSONDecodeError) -> str:
-    return f"is not valid JSON at character {error.colno}: {error.msg}."
+    return f"is not valid JSON at character {error.colno}: {error.msg}"
 
 
-def _flat(record: Record, prefix: str = "") -> Record:
-    flat = {}
-    for key, value in record.items():
-        name = prefix + tidy(str(key))
-        flat.update(_flat(value, f"{name}.") if isinstance(value, dict) else {name: value})
-    return flat
+def _keys_of_columns(records: Sequence[Record]) -> dict[str, tuple[str, ...]]:
+    """Each column's name, and the keys that lead to its values."""
+    objects, plain = defaultdict(list), set()
+    for record in records:
+        for key, value in record.items():
+            if type(value) is dict:
+                objects[key].append(value)
+            elif value is not None:
+                plain.add(key)
+    columns: dict[str, tuple[str, ...]] = {}
+    for key in dict.fromkeys(chain.from_iterable(records)):
+        if key in plain or key not in objects:
+            columns[tidy(key)] = (key,)
+        if key in objects:
+            for name, keys in _keys_of_columns(objects[key]).items():
+                columns[f"{tidy(key)}.{name}"] = key, *keys
+    return columns
 
 
-def _cells(records: Sequence[Record], column: str) -> pl.Series:
-    """As text, because one column may hold values of several types."""
-    return pl.Series([_spelled(record.get(column)) for record in records], dtype=pl.String)
+def _cells(values: Sequence[Any], keys: Sequence[str]) -> pl.Series:
+    """As text unless all are floats, because one column may hold values of several types."""
+    for key in keys:
+        values = [own.get(key) if type(own) is dict else None for own in values]
+    if set(map(type, values)) == {float}:
+        return pl.Series(values, dtype=pl.Float64).fill_nan(None)
+    return pl.Series(list(map(_spelled, values)), dtype=pl.String)
 
 
 def _spelled(value: Any) -> str | None:
     if isinstance(value, str):
         return value.encode(errors="backslashreplace").decode()  # JSON allows half a surrogate
-    return None if value is None or value != value else str(value)
+    return None if value is None or value != value or type(value) is dict else str(value)
+
+
+def _schema(example: Record, wanted: Wanted, prefix: str = "") -> dict[str, Any]:
+    schema: dict[str, Any] = {}
+    for key, value in example.items():
+        name = prefix + key
+        if isinstance(value, dict):
+            if fields := _schema(value, wanted, f"{name}."):
+                schema[key] = pl.Struct(fields)
+        elif name in wanted and not key.startswith(("*", "^")):  # polars takes those for patterns
+            kind = pl.Float64 if wanted[name] else pl.String
+            schema[key] = pl.List(pl.Float64) if isinstance(value, list) else kind
+    return schema
+
+
+def _read_by_polars(text: bytes, schema: dict[str, Any]) -> dict[str, pl.Series]:
+    try:
+        return _unnested(pl.read_ndjson(text, schema=schema)) if schema else {}
+    except pl.exceptions.PolarsError:
+        return {}
+
+
+def _unnested(frame: pl.DataFrame, prefix: str = "") -> dict[str, pl.Series]:
+    columns: dict[str, pl.Series] = {}
+    for cells in frame:
+        name = prefix + cells.name
+        is_object = cells.dtype == pl.Struct
+        columns |= _unnested(cells.struct.unnest(), f"{name}.") if is_object else {name: cells}
+    return columns

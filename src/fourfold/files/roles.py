@@ -6,15 +6,15 @@ from typing import NamedTuple
 from fourfold.base.errors import InputError
 from fourfold.base.phrases import phrase
 from fourfold.files.conditions import Condition, read_conditions
-from fourfold.files.recognition import Output, find_output, find_truth, with_top_score
+from fourfold.files.recognition import find_output, find_truth, with_top_score
 from fourfold.files.request import Request
-from fourfold.files.selection import Selection, matches, select, select_one
+from fourfold.files.selection import Output, Selection, matches, select, select_one
 from fourfold.files.table import Table
 
 
 class Roles(NamedTuple):
     truth: Selection
-    models: dict[str, Output]
+    models: dict[str, Output[Selection]]
     weight: Selection | None
     by: list[Selection]
     cluster: Selection | None
@@ -80,7 +80,9 @@ def assign_roles(
     return Roles(truth, models, weight, by, cluster, numbers, conditions, copies)
 
 
-def _asked_outputs(request: Request, table: Table, one_of_several: bool) -> dict[str, Output]:
+def _asked_outputs(
+    request: Request, table: Table, one_of_several: bool
+) -> dict[str, Output[Selection]]:
     if request.compare and not one_of_several and (request.pred or request.score):
         return {
             **{own: Output(pred=select([table], [own], "--pred")) for own in request.pred},

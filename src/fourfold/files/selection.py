@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
-
-import polars as pl
+from typing import Generic, NamedTuple, TypeVar
 
 from fourfold.base.errors import InputError, listing, suggestion
 from fourfold.files.spellings import tidy
 from fourfold.files.table import Table
 from fourfold.files.usual_names import repeated
+
+T = TypeVar("T")
 
 
 class Selection(NamedTuple):
@@ -18,8 +18,13 @@ class Selection(NamedTuple):
     table: Table
     columns: tuple[str, ...]
 
-    def samples(self) -> list[pl.Series]:
-        return [self.table.sample(column) for column in self.columns]
+
+class Output(NamedTuple, Generic[T]):
+    """One model's output: first its columns, then their readers, then their values."""
+
+    pred: T | None = None
+    scores: T | None = None
+    top_score: T | None = None
 
 
 class ChoiceError(InputError):

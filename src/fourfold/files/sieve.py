@@ -1,8 +1,8 @@
 """Reads aligned chunks into arrays, leaving out the rows that do not count."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,18 +10,12 @@ from fourfold.base.errors import InputError, listing
 from fourfold.base.types import Array
 from fourfold.files.cells import BAD_MARK, IGNORED_MARK, Cells, Codes, Marks, Numbers, label_cells
 from fourfold.files.conditions import equal_to, rows_kept
-from fourfold.files.joins import Aligned
+from fourfold.files.header import check_not_units
 from fourfold.files.request import Missing
 from fourfold.files.roles import Roles
-from fourfold.files.selection import Selection
-from fourfold.files.spellings import value_of
-from fourfold.files.table import Place, Table
-
-
-class ModelCells(NamedTuple):
-    pred: Codes | Marks | None
-    scores: Numbers | None
-    top_score: Numbers | None
+from fourfold.files.selection import Output, Selection
+from fourfold.files.spellings import tidy_texts, value_of
+from fourfold.files.table import SAMPLE_ROWS, Aligned, Place, Table
 
 
 class Piece(NamedTuple):
@@ -32,13 +26,14 @@ class Piece(NamedTuple):
 
 
 class Sieve:
-    def __init__(self, roles: Roles, missing: Missing, ignore: str | None) -> None:
+    def __init__(self, roles: Roles, missing: Missing, options: Mapping[str, Any]) -> None:
+        ignore = options.get("ignore")
         self._conditions, self._missing, self._ignore = roles.conditions, missing, ignore
         self._is_ignored = equal_to([] if ignore is None else [ignore])
         self.truth = label_cells(roles.truth, ignore)
         self._copies = [label_cells(copy, ignore) for copy in roles.truth_copies]
-        self.models = {
-            name: ModelCells(pred and label_cells(pred), _numbers(scores), _numbers(top_score))
+        self.models: dict[str, Output[Cells]] = {
+            name: Output(pred and label_cells(pred), _numbers(scores), _numbers(top_score))
             for name, (pred, scores, top_score) in roles.models.items()
         }
         self.weights = _numbers(roles.weight)
@@ -52,6 +47,10 @@ class Sieve:
         required = [self.truth, *outputs, self.weights, *self.numbers.values()]
         self._required = [cells for cells in required if cells]
         self._all = [*self._required, *self.by.values(), *filter(None, [self.cluster])]
+        # Beside scores, a row of units is refused as no number.
+        only_labels = all(isinstance(cells, Codes) for cells in self._required)
+        self._may_have_units = only_labels and not options.get("labels")
+        self._begun: set[Table] = set()
 
     def wanted(self, table: Table) -> dict[str, bool]:
         uses = [(cells.selection, cells.numeric) for cells in (*self._all, *self._copies)]
@@ -63,13 +62,10 @@ class Sieve:
         return wanted
 
     def __call__(self, chunks: Aligned) -> Piece | None:
-        rows = next(iter(chunks.values())).rows
-        self.counts["read"] += rows
+        as_read = chunks[self.truth.selection.table].place
+        self.counts["read"] += len(as_read.lines)
         if self._conditions:
-            kept = rows_kept(
-                self._conditions, lambda own: chunks[own.table].columns[own.columns[0]], rows
-            )
-            chunks = self._keep(chunks, {}, kept, "where")
+            chunks = self._keep(chunks, {}, rows_kept(self._conditions, chunks), "where")
         arrays: dict[Cells, Array] = {
             self.truth: self.truth.read(chunks[self.truth.selection.table])
         }
@@ -83,6 +79,9 @@ class Sieve:
         self._check_not_scores()
         if absent := list(self._absent_rows(arrays, chunks)):
             chunks = self._keep(chunks, arrays, ~np.logical_or.reduce(absent), "drop")
+        if self._may_have_units and as_read.table not in self._begun:
+            self._begun.add(as_read.table)
+            self._check_not_units(chunks, as_read.lines[0])
         places = {table: chunk.place for table, chunk in chunks.items()}
         return Piece(arrays, places) if len(arrays[self.truth]) else None
 
@@ -153,6 +152,13 @@ class Sieve:
                     f"The column {column!r} of {table.name} holds scores, such as "
                     f"{listing(fractions[:3])}. {advice}"
                 )
+
+    def _check_not_units(self, chunks: Aligned, first_line: int) -> None:
+        place = chunks[self.truth.selection.table].place
+        if len(place.lines) > 1 and place.lines[0] == first_line:
+            selections = (cells.selection for cells in self._required)
+            columns = [chunks[table].columns[name] for table, (name,) in selections]
+            check_not_units([tidy_texts(own.head(SAMPLE_ROWS)) for own in columns], place.name(0))
 
     def _check_same_truth(self, copy: Codes | Marks, truth: Array, chunks: Aligned) -> None:
         own, theirs = truth, copy.read(chunks[copy.selection.table])

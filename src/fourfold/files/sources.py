@@ -3,6 +3,7 @@
 import glob
 import io
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -13,7 +14,7 @@ from typing import IO, NamedTuple
 
 from fourfold.base.errors import InputError, suggestion
 
-_DECOMPRESSORS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\x00": "lzma", b"BZh91AY": "bz2"}
+_STARTS = {"gzip": b"\x1f\x8b", "lzma": b"\xfd7zXZ\x00", "bz2": b"BZh[1-9]1AY"}
 
 
 class Source(NamedTuple):
@@ -26,7 +27,7 @@ class Source(NamedTuple):
     def decompressor(self) -> str | None:
         with self.path.open("rb") as file:
             start = file.read(8)
-        return next((own for magic, own in _DECOMPRESSORS.items() if start.startswith(magic)), None)
+        return next((module for module, magic in _STARTS.items() if re.match(magic, start)), None)
 
     @contextmanager
     def opened(self) -> Iterator[IO[bytes]]:
@@ -49,11 +50,9 @@ class Source(NamedTuple):
     def text(self, newline: str | None = None) -> Iterator[io.TextIOWrapper]:
         with self.opened() as file:
             try:
-                text = io.TextIOWrapper(file, self.encoding or "utf-8", newline=newline)
-            except LookupError:
-                raise InputError(f"There is no text encoding {self.encoding!r}.") from None
-            try:
-                with text:
+                with io.TextIOWrapper(file, self.encoding or "utf-8", newline=newline) as text:
+                    if text.read(1) != "\ufeff":  # a byte-order mark is skipped
+                        text.seek(0)
                     yield text
             except UnicodeError:
                 raise self.not_text() from None

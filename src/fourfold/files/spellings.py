@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -11,8 +11,9 @@ import numpy as np
 import polars as pl
 
 from fourfold.base.types import Array
-from fourfold.files.table import as_text
-from fourfold.inputs.factorize import code_type, codes_present, factorize
+from fourfold.files.lookup import ABSENT, Lookup
+from fourfold.files.table import SAMPLE_ROWS, as_text
+from fourfold.inputs.factorize import code_type
 
 Value: TypeAlias = bool | int | float | str | None
 
@@ -25,12 +26,31 @@ SIGNS = {"\u066b": ".", "\u066a": "%", "\u2212": "-"}
 _SIGNS = str.maketrans(SIGNS)
 # An exponent needs a point or a sign, and a zero cannot lead: `2E4` and `007` are names.
 _NUMBER = re.compile(r"-?(0|[1-9]\d*|(?=\.\d))(\.\d*([eE][+-]?\d{1,2})?|[eE][+-]\d{1,2})?")
-_FEW = 4
-_NUMPY_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32)
 
 
 def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip(PADDING))
+
+
+def tidy_texts(cells: pl.Series) -> list[str]:
+    return list(map(tidy, as_text(cells).fill_null("").to_list()))
+
+
+def is_blank(text: str) -> bool:
+    return not text.strip(PADDING)
+
+
+def filled_rows(columns: Sequence[pl.Series]) -> Array:
+    """Which rows have a cell that is not blank."""
+    filled = np.zeros(len(columns[0]), bool)
+    for cells in columns:
+        # Most text begins with a visible ASCII letter, which is far quicker to see than to strip.
+        if cells.dtype == pl.String and not ((cells >= "!") & (cells < "~")).all():
+            cells = cells.str.strip_chars(PADDING).replace("", None)
+        if not cells.has_nulls():
+            return np.ones(len(cells), bool)
+        filled |= cells.is_not_null().to_numpy()
+    return filled
 
 
 @lru_cache(maxsize=1 << 16)
@@ -56,20 +76,21 @@ class Spellings:
     def __init__(self) -> None:
         self.texts = [""]
         self._code_of = {"": EMPTY}
+        # The cells met so far, as they were written, and the code of each.
+        self._met, self._codes = Lookup(pl.Series()), np.empty(0, np.uint8)
         self._tables: dict[Callable[[str], Any], Array] = {}
 
     def codes(self, cells: pl.Series) -> Array:
-        if cells.dtype in _NUMPY_INTEGERS and not cells.has_nulls() and len(cells):
-            local, values = factorize(cells.to_numpy())
-            present = codes_present(local, len(values))
-            return self._recoded(local, {code: str(values[code]) for code in present})
-        cells = as_text(cells)
-        if 1 < len(self.texts) <= _FEW and (codes := self._known_codes(cells)) is not None:
-            return codes
-        cells = cells.fill_null("")
-        texts = cells.unique(maintain_order=True)
-        local = cells.cast(pl.Enum(texts)).to_physical().to_numpy()
-        return self._recoded(local, dict(enumerate(map(tidy, texts.to_list()))))
+        if cells.dtype.is_nested() or cells.dtype == pl.Null:
+            cells = as_text(cells)
+        if cells.dtype != self._met.known.dtype:
+            self._met, self._codes = Lookup(cells.clear()), self._codes[:0]
+            self._meet(cells.head(SAMPLE_ROWS))
+        found = self._met.positions(cells)
+        if (is_new := found == ABSENT).any():
+            self._meet(cells.filter(is_new))
+            found = self._met.positions(cells)
+        return self._codes.take(found)
 
     def mapped(self, convert: Callable[[str], Any], codes: Array) -> Array:
         """`convert` of each row's text. It is called once for each text."""
@@ -79,20 +100,13 @@ class Spellings:
             table = self._tables[convert] = np.concatenate([table, added])
         return table.take(codes)
 
-    def _known_codes(self, cells: pl.Series) -> Array | None:
-        """Comparing with a few texts is several times faster than hashing every cell."""
-        if cells.has_nulls():
-            return None
-        codes = np.zeros(len(cells), np.uint8)
-        for code, text in enumerate(self.texts[1:], 1):
-            codes += (cells == text).to_numpy().view(np.uint8) * np.uint8(code)
-        return codes if codes.all() else None
-
-    def _recoded(self, local: Array, text_of: dict[int, str]) -> Array:
-        for text in text_of.values():
+    def _meet(self, cells: pl.Series) -> None:
+        cells = cells.unique(maintain_order=True)
+        texts = tidy_texts(cells)
+        for text in texts:
             if text not in self._code_of:
                 self._code_of[text] = len(self.texts)
                 self.texts.append(text)
-        table = np.zeros(max(text_of, default=0) + 1, code_type(len(self.texts)))
-        table[list(text_of)] = [self._code_of[text] for text in text_of.values()]
-        return table.take(local)
+        codes = np.array([self._code_of[text] for text in texts], code_type(len(self.texts)))
+        self._codes = np.concatenate([self._codes, codes])
+        self._met = Lookup(pl.concat([self._met.known, cells], rechunk=True))

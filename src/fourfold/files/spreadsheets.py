@@ -10,7 +10,7 @@ import polars as pl
 from fourfold.base.errors import InputError, listing, suggestion
 from fourfold.files import header
 from fourfold.files.sources import Source
-from fourfold.files.spellings import PADDING
+from fourfold.files.spellings import filled_rows
 from fourfold.files.table import SAMPLE_ROWS, Chunk, Place, Table, Wanted
 
 
@@ -25,9 +25,7 @@ class SheetTable(Table):
         self.header = [] if at is None else rows[at]
         self.columns = header.column_names(self.header)
         self.lines_above_header = at or 0
-        filled = np.zeros(len(text), bool)
-        for cells in text.iter_columns():
-            filled |= (cells.str.strip_chars(PADDING) != "").fill_null(False).to_numpy()
+        filled = filled_rows(text.get_columns()) if text.width else np.empty(0, bool)
         filled[: self.lines_above_header + 1] = False
         self._rows = filled.nonzero()[0]
 

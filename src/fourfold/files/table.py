@@ -26,9 +26,27 @@ class Place(NamedTuple):
         line = f"{self.table.name}, {self.table.unit} {self.lines[row]}"
         return f"{line}, column {columns[0]!r}" if len(columns) == 1 else line
 
+    def after(self, above: int) -> "Place":
+        lines = self.lines
+        if isinstance(lines, range):
+            return Place(self.table, range(lines.start + above, lines.stop + above))
+        return Place(self.table, lines + above)
+
     def take(self, rows: Array) -> "Place":
         lines = self.lines
-        return Place(self.table, rows + lines.start if isinstance(lines, range) else lines[rows])
+        return Place(
+            self.table,
+            np.add(rows, lines.start, dtype=int) if isinstance(lines, range) else lines[rows],
+        )
+
+
+def place_among(places: Sequence[Place], row: int, columns: Sequence[str] = ()) -> str:
+    """Names a row that is counted through all of these places."""
+    for place in places:
+        if row < len(place.lines):
+            break
+        row -= len(place.lines)
+    return place.name(row, columns)
 
 
 class Chunk(NamedTuple):
@@ -63,20 +81,9 @@ class Table(ABC):
     def chunks(self, wanted: Wanted) -> Iterator[Chunk]:
         """Every row that is not blank, in order."""
 
-    def whole(self, wanted: Wanted) -> Chunk:
-        chunks = list(self.chunks(wanted))
-        if not chunks:
-            return Chunk(
-                Place(self, range(0)), {name: pl.Series([], dtype=pl.String) for name in wanted}
-            )
-        columns = {}
-        for name in wanted:
-            parts = [chunk.columns[name] for chunk in chunks]
-            if len({part.dtype for part in parts}) > 1:
-                parts = [as_text(part) for part in parts]
-            columns[name] = pl.concat([part.alias("") for part in parts], rechunk=True)
-        lines = np.concatenate([chunk.place.take(np.arange(chunk.rows)).lines for chunk in chunks])
-        return Chunk(Place(self, lines), columns)
+
+Aligned: TypeAlias = dict[Table, Chunk]
+"""The same rows in each table."""
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -85,6 +92,14 @@ def as_text(cells: pl.Series) -> pl.Series:
         return (cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String)
     except pl.exceptions.PolarsError:  # lists, durations, raw bytes
         return pl.Series([_spelled(cell) for cell in cells.to_list()], dtype=pl.String)
+
+
+def of_one_type(parts: Sequence[pl.Series]) -> Sequence[pl.Series]:
+    return parts if len({part.dtype for part in parts}) == 1 else list(map(as_text, parts))
+
+
+def concatenated(parts: Sequence[pl.Series]) -> pl.Series:
+    return pl.concat(of_one_type(parts), rechunk=True)
 
 
 def _spelled(cell: object) -> str | None:

@@ -64,5 +64,6 @@ def is_id(name: str) -> bool:
 
 def is_usual(name: str) -> bool:
     """Whether a cell with this text marks its row as the header."""
-    kind = TRUTH | LABEL | PRED | SCORE
-    return len(name) < 40 and words(name) not in (("true",), ("y",)) and says_only(name, kind)
+    if len(name) >= 40 or re.search(r"\d", name):  # spares splitting every number of a wide file
+        return False
+    return words(name) not in (("true",), ("y",)) and says_only(name, TRUTH | LABEL | PRED | SCORE)

@@ -1,0 +1,52 @@
+"""Finds cells among known values, several times as fast as a join or a cast to an enum."""
+
+import numpy as np
+import polars as pl
+
+from fourfold.base.types import Array
+
+ABSENT = -1
+_FEW = 3
+_FEWEST_SLOT_BITS = 16
+
+
+class Lookup:
+    """A cell's hash suggests a known value, and a comparison confirms it."""
+
+    def __init__(self, known: pl.Series) -> None:
+        self.known = known
+        size = 1 << max((2 * len(known)).bit_length(), _FEWEST_SLOT_BITS)
+        self._in_slot = np.zeros(size, np.int32)
+        slots, positions = self._slots(known), np.arange(len(known), dtype=np.int32)
+        self._in_slot[slots] = positions
+        self._crowded_out = positions[self._in_slot.take(slots) != positions]
+
+    def positions(self, cells: pl.Series) -> Array:
+        """Where in `known` each cell is, or `ABSENT`. An empty cell equals an empty one."""
+        has_nulls = cells.has_nulls() or self.known.has_nulls()
+        if len(self.known) <= (0 if has_nulls else _FEW):
+            return self._by_comparing(cells)
+        found = self._in_slot.take(self._slots(cells))
+        missed = self.known.gather(found).ne_missing(cells).arg_true().to_numpy()
+        if len(missed):
+            found[missed] = self._by_joining(cells.gather(missed))
+        return found
+
+    def _slots(self, cells: pl.Series) -> Array:
+        # Row numbers are their own hash, and then no two share a slot.
+        keys = cells.fill_null(0) if cells.dtype == pl.Int64 else cells.hash()
+        return keys.to_numpy().view(np.int64) & (len(self._in_slot) - 1)
+
+    def _by_comparing(self, cells: pl.Series) -> Array:
+        found = np.full(len(cells), ABSENT, np.int8)
+        for at in range(len(self.known)):
+            equal = (cells == self.known[at : at + 1]).to_numpy()
+            np.maximum(found, equal.view(np.int8) * np.int8(at + 1) - 1, out=found)
+        return found
+
+    def _by_joining(self, cells: pl.Series) -> Array:
+        rest = pl.DataFrame({"cell": self.known.gather(self._crowded_out), "at": self._crowded_out})
+        pairs = cells.to_frame("cell").join(
+            rest.unique("cell"), "cell", "left", nulls_equal=True, maintain_order="left"
+        )
+        return pairs["at"].fill_null(ABSENT).to_numpy()
