@@ -11,8 +11,12 @@ from hypothesis import strategies as st
 
 import fourfold as ff
 from fourfold.evaluation import intake
+from fourfold.evaluation.state import State
 from fourfold.formulas.catalogue import CATALOGUE, lookup
 from fourfold.inputs import plain
+from fourfold.inputs.arguments import gather
+from fourfold.inputs.reading import read_batch
+from fourfold.inputs.settings import Settings
 
 RANKED = [name for name, metric in CATALOGUE.items() if metric.summary == "ranking"]
 SCORED = ["binary scores", "binary logits", "multiclass scores", "multiclass logits"]
@@ -128,3 +132,12 @@ def test_memory_does_not_grow_with_the_rows(kind, monkeypatch):
 
     few = peak(25)
     assert peak(150) < 1.5 * few
+
+
+def test_rows_that_are_given_up_count_against_the_budget(rng):
+    state = State(Settings(max_scores=1000))
+    for _ in range(4):
+        rows = gather(rng.random((100, 3)) < 0.5, None, rng.random((100, 3)))
+        state.add(read_batch(rows, state.settings))
+    assert not state.kept
+    assert state.parts[0].grid

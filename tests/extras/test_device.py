@@ -309,3 +309,11 @@ def test_arrays_never_load_torch():
         "stream.update_state([0, 1], [0, 1]); stream.result(); print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
+
+
+@pytest.mark.parametrize(("others", "last"), [(1e-60, 1e-60), (1, 1e60)])
+def test_weights_past_the_limits_are_refused_as_on_the_host(others, last, device):
+    truth = torch.arange(10, device=device) % 2
+    weights = torch.tensor([others] * 9 + [last], dtype=torch.float64, device=device)
+    with pytest.raises(ff.InputError, match="Scale the"):
+        ff.evaluate(truth, scores=truth / 2, weights=weights)

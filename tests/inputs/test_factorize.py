@@ -54,3 +54,9 @@ def test_more_texts_than_the_sample_or_the_hash_table_tell_apart(rng):
 @pytest.mark.parametrize(("common", "rare"), [(0, 1), (1, 0), (2, 9), ("usual", "rare")])
 def test_a_label_that_only_the_last_row_has(common, rare):
     assert_codes_stand_for(np.array([common] * 5000 + [rare]))
+
+
+@pytest.mark.parametrize("late", [-1, 0, 255, 4999, 5000, 65_535, 65_536, 1 << 40])
+@pytest.mark.parametrize("classes", [100, 300])
+def test_a_late_label_that_is_wider_than_the_first(classes, late):
+    assert_codes_stand_for(np.append(np.arange(4999) % classes, late))

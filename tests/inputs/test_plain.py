@@ -1,6 +1,8 @@
 """The shortcut for a stream's usual batch changes nothing but the time."""
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 import torch
 from same_reports import assert_same_report
@@ -62,6 +64,7 @@ def test_only_the_first_batch_is_checked_in_full(name, kind, cells, monkeypatch)
         ("weights", "weights", -1),
         ("weights", "weights", np.nan),
         ("weights", "weights", np.inf),
+        ("weights", "weights", 1e60),
         ("float pred", "pred", 0.9),
         ("classes", "scores", np.nan),
         ("classes", "truth", 3),
@@ -91,3 +94,35 @@ def test_an_unusual_batch_takes_the_full_check(name, role, value):
     for batch in batches(arrays):
         accumulator.update_state(**batch)
     assert_same_report(accumulator.result(), ff.evaluate(**arrays))
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [np.ndarray.tolist, pl.Series, lambda values: pd.Series(values, name="output")],
+    ids=["list", "polars", "pandas"],
+)
+def test_other_containers_take_the_shortcut_too(kind, monkeypatch):
+    arrays = STREAMS["weights"][0]
+    accumulator, (first, *rest) = ff.Accumulator(), batches(arrays, kind)
+    accumulator.update_state(**first)
+    monkeypatch.delattr(Intake, "_read")
+    for batch in rest:
+        accumulator.update_state(**batch)
+    assert_same_report(accumulator.result(), ff.evaluate(**arrays))
+
+
+def test_score_columns_keep_their_names_and_bare_arrays_get_none():
+    arrays = STREAMS["classes"][0]
+    accumulator = ff.Accumulator()
+    for number, batch in enumerate(batches(arrays)):
+        if number % 4 < 3:
+            batch["scores"] = pd.DataFrame(batch["scores"][:, ::-1], columns=["p_2", "p_1", "p_0"])
+        accumulator.update_state(**batch)
+    assert_same_report(accumulator.result(), ff.evaluate(**arrays))
+
+
+def test_a_late_batch_whose_indexes_disagree_is_refused():
+    accumulator = ff.Accumulator()
+    accumulator.update_state(pd.Series(Y), scores=pd.Series(P))
+    with pytest.raises(ff.InputError, match="indexes"):
+        accumulator.update_state(pd.Series(Y), scores=pd.Series(P)[::-1])

@@ -30,6 +30,25 @@ def test_counts_and_their_squares(limits, size, rows, weighted):
     assert counts.squared().matrix().tolist() == slow_matrix(truth, pred, weights, size, 2)
 
 
+@given(SIZES, st.integers(1, 300), st.booleans())
+def test_each_class_against_the_rest(limits, size, rows, weighted):
+    truth, pred, weights = drawn(size, rows, weighted, rows)
+    counts = count_pairs(truth, pred, size, weights)
+    cells, matrix = counts.class_cells(), np.array(slow_matrix(truth, pred, weights, size))
+    assert cells.tp.tolist() == matrix.diagonal().tolist()
+    assert cells.flagged.tolist() == matrix.sum(axis=0).tolist()
+    assert cells.positives.tolist() == counts.support().tolist() == matrix.sum(axis=1).tolist()
+    assert set(cells.total) == {matrix.sum()}
+
+
+@pytest.mark.parametrize("shape", [(1, 3), (7, 2), (8, 2), (301, 70)])
+@pytest.mark.parametrize("order", "CF")
+def test_each_labels_table(shape, order, limits, rng):
+    truth, pred = (np.asarray(rng.random(shape) < 0.4, order=order) for _ in range(2))
+    wanted = [slow_matrix(*pair, None, 2) for pair in zip(truth.T, pred.T, strict=True)]
+    assert count_pairs(truth, pred, 2).matrix().tolist() == wanted
+
+
 @pytest.mark.parametrize("size", [255, 256, 257])
 def test_classes_at_the_edge_of_a_byte(size):
     truth, pred, _ = drawn(size, 70_000, False)
@@ -64,7 +83,7 @@ def test_each_groups_cells(size, weighted, rng):
 
 
 @pytest.mark.parametrize("size", [4, 1024, 1025])
-@pytest.mark.parametrize("rows", [4096, 4097, 65_536, 65_537])
+@pytest.mark.parametrize("rows", [4096, 4097, 131_072, 131_073])
 def test_sums_by_code_on_both_sides_of_the_lanes_limits(rows, size, rng):
     codes, weights = rng.integers(size, size=rows), rng.integers(40, size=rows) / 8
     wanted = [np.bincount(codes, own, size) for own in (None, weights)]

@@ -5,7 +5,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 
@@ -17,9 +18,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Block edges never depend on the thread count, so float sums do not either.
-BLOCK_CELLS = 1 << 16
-THREAD_CELLS = 1 << 19
+# Block edges never depend on the thread count, so float sums do not either. Smaller blocks make
+# threads queue for the interpreter lock, and larger ones miss the cache.
+BLOCK_CELLS = 1 << 17
+THREAD_CELLS = 3 << 17
 # Past this, NumPy calls on a block queue for the interpreter lock.
 MAX_THREADS = 8
 
@@ -86,7 +88,8 @@ def map_tasks(work: Callable[[T], R], tasks: Sequence[T], cells: int) -> list[R]
 
 
 def map_blocks(work: Callable[[slice], R], rows: int, width: float = 1) -> list[R]:
-    """`work` on each block of rows, in order. A row holds `width` cells."""
+    """`work` on each block of rows, in order. A row counts as `width` cells: light work may say
+    fewer than it has, and work with many temporaries more."""
     if rows * width <= BLOCK_CELLS:
         return [work(_EVERY_ROW)]
     step = max(int(BLOCK_CELLS / width), 1)
@@ -100,7 +103,31 @@ def map_rows(convert: Callable[[Array], Any], values: Array, out: Array) -> Arra
     def fill(block: slice) -> None:
         out[block] = convert(values[block])
 
-    map_blocks(fill, len(values), width_of(values))
+    map_blocks(fill, len(values), 1 if values.ndim == 1 else 2 * values.shape[1])
+    return out
+
+
+def copied(values: Array) -> Array:
+    """A copy, made on threads: most of its time goes to touching fresh memory."""
+    if values.size < THREAD_CELLS:
+        return values.copy("K")
+    if values.ndim == 2 and values.flags.f_contiguous:
+        return copied(values.ravel("F")).reshape(values.shape, order="F")
+    return map_rows(np.asarray, values, np.empty_like(values))
+
+
+def end_to_end(parts: Sequence[Array], order: Literal["C", "F"] = "C") -> Array:
+    """`np.concatenate`, on threads for the same reason."""
+    ends = list(accumulate(map(len, parts)))
+    kind = np.result_type(*{part.dtype for part in parts})
+    out = np.empty((ends[-1], *parts[0].shape[1:]), kind, order)
+    if out.size < max(THREAD_CELLS, 4096 * len(parts)):
+        return np.concatenate(parts, out=out)
+
+    def fill(at: int) -> None:
+        out[ends[at] - len(parts[at]) : ends[at]] = parts[at]
+
+    map_tasks(fill, range(len(parts)), out.size)
     return out
 
 
@@ -117,7 +144,7 @@ def by_column(matrix: Array) -> Array:
     def fill(block: slice) -> None:
         out[block] = matrix[block]
 
-    map_blocks(fill, len(matrix), min(matrix.shape[1], 256))
+    map_blocks(fill, len(matrix), 2 * min(matrix.shape[1], 256))
     return out
 
 

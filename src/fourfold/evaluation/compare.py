@@ -70,7 +70,7 @@ def compare_models(
             raise InputError(NO_ROWS)
         batches[name] = batch
     reports = {
-        name: report_on(batch, own_settings[name], borrowed=True, keep_rows=True)
+        name: report_on(batch, own_settings[name], keep_rows=True)
         for name, batch in _with_same_classes(batches, settings).items()
     }
     return Comparison(reports, settings)

@@ -62,18 +62,15 @@ def evaluate(
     batch = read_batch(arguments, settings)
     if batch is None:
         raise InputError(NO_ROWS)
-    return report_on(batch, settings, borrowed=True)
+    return report_on(batch, settings)
 
 
-def report_on(
-    content: Batch | Summary, settings: Settings, borrowed: bool = False, keep_rows: bool = False
-) -> Report:
-    """`borrowed` arrays belong to the caller, who may change them before the report is read."""
+def report_on(content: Batch | Summary, settings: Settings, keep_rows: bool = False) -> Report:
     if isinstance(content, Summary):
-        check_total_weight(content.support().sum())
+        check_total_weight(content.support())
         return Report(content, settings)
     if content.weights is not None:
-        check_total_weight(content.weights.sum())
+        check_total_weight(content.weights)
     if settings.prevalence:
         content = at_prevalence(content, settings.prevalence)
     summary = summarize(content, plan_for(settings.metrics, situation_of(content)).needs)
@@ -81,7 +78,7 @@ def report_on(
         summary = summary.within(settings.max_scores)
     if not (keep_rows or wants_rows(content, settings)):
         return Report(summary, settings)
-    return Report(summary, settings, content.owned() if borrowed else content)
+    return Report(summary, settings, content.owned())
 
 
 def device_summary(tensors: Arguments, settings: Settings, stream: Stream) -> Summary | None:

@@ -11,7 +11,7 @@ from fourfold.formulas.plan import plan_for, situation_of
 from fourfold.inputs.arguments import gather
 from fourfold.inputs.reading import read_batch
 from fourfold.inputs.settings import Options, read_settings, whole_number
-from fourfold.summaries.counts import count_pairs
+from fourfold.summaries.counts import Counts
 from fourfold.summaries.grid import DEFAULT_MAX_SCORES
 from fourfold.summaries.summary import summarize
 
@@ -38,11 +38,11 @@ def from_counts(*, tp: int, fp: int, fn: int, tn: int, **options: Unpack[Options
     settings = settings._replace(positive=positive)
     batch = read_batch(gather(labels, labels, None), settings)
     assert batch is not None
-    truth, pred = np.array([[0, 0, 1, 1], [0, 1, 0, 1]], bool)
     if option := options_needing_rows(batch, settings):
         if mass.sum() > (most := settings.max_scores or DEFAULT_MAX_SCORES):
             raise InputError(f"{option} needs a table of at most {most:,} rows (max_scores).")
-        return report_on(batch._replace(truth=truth.repeat(mass), pred=pred.repeat(mass)), settings)
+        truth, pred = np.array([[0, 0, 1, 1], [0, 1, 0, 1]], bool).repeat(mass, axis=1)
+        return report_on(batch._replace(truth=truth, pred=pred), settings)
     summary = summarize(batch, plan_for(settings.metrics, situation_of(batch)).needs)
-    counts = count_pairs(truth, pred, 2)._replace(mass=mass)
+    counts = Counts(2, np.arange(4), mass)
     return Report(summary._replace(rows=int(mass.sum()), counts=counts), settings)

@@ -21,7 +21,7 @@ from fourfold.inputs.reading import Stream, read_rows
 from fourfold.inputs.settings import Settings
 from fourfold.inputs.shapes import as_rows, counted_rows
 from fourfold.inputs.tensors import device_rows, on_host
-from fourfold.summaries.summary import Summary
+from fourfold.summaries.summary import Summary, joined
 
 GATHERED_CELLS = 1 << 20
 MOST_WAITING = 4096
@@ -31,8 +31,10 @@ class Intake:
     def __init__(self, state: State) -> None:
         self.state = state
         self._seen = state.seen
-        self._waiting: list[Arguments] = []
-        """Checked copies of batches that have not reached the state."""
+        self._undecided: list[Arguments] = []
+        """Checked copies of the first batches, while they leave the reading open."""
+        self._gathered: list[Batch] = []
+        """Small batches that have not reached the state."""
         self._waiting_cells = 0
         self._latest: Batch | None = None
         """What the last batch that decided its classes was like, without its rows."""
@@ -46,15 +48,14 @@ class Intake:
         self._drain_plain()
         twin = object.__new__(Intake)
         vars(twin).update(vars(self))
-        twin.state, twin._waiting, twin._plain = self.state.copy(), list(self._waiting), None
-        twin._device = DeviceQueue()
+        twin.state, twin._plain, twin._device = self.state.copy(), None, DeviceQueue()
+        twin._undecided, twin._gathered = list(self._undecided), list(self._gathered)
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
         """What is sent to another process is reduced first."""
         self._device.flush(self._add_tensors)
-        if self._precedent():
-            self._flush()
+        self._flush()
         return {**vars(self), "_plain": None}
 
     def took_plain(self, truth: Any, pred: Any, scores: Any, weights: Any) -> bool:
@@ -74,17 +75,19 @@ class Intake:
         return tensors is not None
 
     def add(self, given: Arguments) -> None:
+        if self._plain and self._plain.is_full:
+            self._flush()
+        if self._plain and self._plain.took_columns(given):
+            return
         settings = self._settings(self._precedent())
         arguments, kept = counted_rows(as_rows(given, settings, bool(self._has_tokens)), settings)
         matrix, rows, has_tokens = given.truth.values, arguments.truth.values, self._has_tokens
         if not given.scores and len(rows) and matrix.size > len(matrix):
             has_tokens = _same_reading(has_tokens, rows.ndim == 1)
-        batch = self._take(arguments, kept)
+        batch = self._read(arguments, kept)
         self._has_tokens = has_tokens
-        if batch is None or options_needing_rows(batch, settings):
-            return
-        if self._waiting and not (self._plain and self._plain.fits(given, batch)):
-            self._start_plain(given, batch, settings)
+        if batch and not self._starts_plain(given, batch, settings):
+            self._gather(batch)
 
     def absorb(self, other: "Intake") -> None:
         """Add another stream's rows. Undecided batches are read again, beside the other's."""
@@ -95,18 +98,20 @@ class Intake:
         self._seen = self.state.seen
         self._has_tokens = _same_reading(self._has_tokens, other._has_tokens)
         for arguments in undecided:
-            self._take(arguments, None)
+            if batch := self._read(arguments, None):
+                self._gather(batch)
 
     def settled(self) -> State:
         """The state with every batch in it. An open question is decided for this answer only."""
         self._device.flush(self._add_tensors)
-        intake = self if self._precedent() else self.copy()
-        intake._flush()
-        return intake.state
+        if self._undecided:
+            return self._decided(None)
+        self._flush()
+        return self.state
 
     def _add_tensors(self, tensors: Arguments) -> None:
         precedent, summary = self._precedent(), None
-        if precedent or not self._waiting:
+        if not self._undecided:
             stream = self._stream(precedent, _cells(tensors))
             summary = device_summary(tensors, self._settings(precedent), stream)
         if summary is None:
@@ -133,10 +138,10 @@ class Intake:
         few = held < GATHERED_CELLS
         return Stream(self._seen, True, few or held <= self.state.max_scores, few)
 
-    def _take(self, arguments: Arguments, kept: Array | None) -> Batch | None:
-        """The batch as it was read; None if it is empty or undecided."""
-        precedent, cells = self._precedent(), _cells(arguments)
-        settings, stream = self._settings(precedent), self._stream(precedent, cells)
+    def _read(self, arguments: Arguments, kept: Array | None) -> Batch | None:
+        """A batch that may join the stream; None if it is empty, or waits undecided."""
+        precedent = self._precedent()
+        settings, stream = self._settings(precedent), self._stream(precedent, _cells(arguments))
         try:
             batch = read_rows(arguments, kept, settings, stream)
         except UndecidedError as open_question:
@@ -147,75 +152,86 @@ class Intake:
         if batch is None:
             return None
         plan_for(settings.metrics, situation_of(batch))
-        if self._latest:
-            check_alike(self._latest, batch, settings, self._seen)
+        latest = self._latest
+        if latest:
+            check_alike(latest, batch, settings, self._seen)
         self.state.check(batch, self._waiting_cells)
-        if not precedent:
-            self._flush(decider=batch)
-        self._seen, self._latest = batch.seen, batch.mapped(lambda values: values[:0].copy())
-        if cells >= GATHERED_CELLS // 4:
-            self._flush()
-            self.state.add(batch, borrowed=True)
-            return batch
-        self._wait(arguments)
-        if self._waiting_cells >= GATHERED_CELLS or len(self._waiting) >= MOST_WAITING:
-            self._flush()
+        if self._undecided:
+            self.state, self._undecided, self._waiting_cells = self._decided(batch), [], 0
+        if not latest or (latest.classes, latest.has) != (batch.classes, batch.has):
+            self._latest = batch.without_rows()
+        self._seen = batch.seen
         return batch
 
     def _wait_undecided(self, arguments: Arguments, seen: frozenset[Label]) -> None:
-        if self._waiting and _columns(self._waiting[0]) != _columns(arguments):
+        if self._undecided and _columns(self._undecided[0]) != _columns(arguments):
             raise InputError(
                 "This batch has other arguments or columns than the earlier ones. Give every "
                 "batch the same."
             )
         self._seen |= seen
-        self._wait(arguments)
-        if len(self._waiting) % MOST_WAITING == 0:
-            self._waiting = _stacked_runs(self._waiting)
-
-    def _wait(self, arguments: Arguments) -> None:
-        self._waiting.append(arguments.mapped(lambda _, column: column.owned()))
+        self._undecided.append(arguments.mapped(lambda _, column: column.owned()))
         self._waiting_cells += _cells(arguments)
+        if len(self._undecided) % MOST_WAITING == 0:
+            self._undecided = _stacked_runs(self._undecided)
+
+    def _decided(self, decider: Batch | None) -> State:
+        """A new state with the undecided batches in it, read as `decider` was if there is one."""
+        state, settings = self.state.copy(), self._settings(decider)
+        for arguments in _stacked_runs(self._undecided):
+            state.add(_read_own(arguments, settings, decider.seen if decider else self._seen))
+        if decider:
+            state.check(decider)
+        return state
 
     def _emptied(self) -> list[Arguments]:
         """Leave nothing waiting, and give back the batches that are undecided."""
-        if self._precedent():
-            self._flush()
-        undecided, self._waiting, self._waiting_cells = _stacked_runs(self._waiting), [], 0
+        self._flush()
+        undecided, self._undecided, self._waiting_cells = _stacked_runs(self._undecided), [], 0
         return undecided
 
-    def _flush(self, decider: Batch | None = None) -> None:
-        """`decider` settles what the waiting batches left open; if it cannot, nothing changes."""
+    def _gather(self, batch: Batch) -> None:
+        if batch.cells() >= GATHERED_CELLS // 4:
+            self.state.add(batch)
+            return
+        self._gathered.append(batch.owned())
+        self._waiting_cells += batch.cells()
+        # Each batch also holds its classes.
+        held = self._waiting_cells + len(self._gathered) * len(batch.seen)
+        if held >= GATHERED_CELLS or len(self._gathered) >= MOST_WAITING:
+            self._flush()
+
+    def _flush(self) -> None:
         self._drain_plain()
-        if not self._waiting:
+        if not self._gathered:
             return
         state = self.state.copy()
-        for arguments in _stacked_runs(self._waiting):
-            state.add(self._read_again(arguments, decider))
-        if decider:
-            state.check(decider)
-        self.state, self._waiting, self._waiting_cells = state, [], 0
+        # Scores are cut in their own precision.
+        for _, run in groupby(self._gathered, lambda batch: getattr(batch.scores, "itemsize", 0)):
+            state.add(joined(list(run), self._settings(self._latest)))
+        self.state, self._gathered, self._waiting_cells = state, [], 0
 
-    def _start_plain(self, given: Arguments, batch: Batch, settings: Settings) -> None:
-        """The batch moves from the waiting ones into the buffer, which spares stacking them."""
-        plain = PlainBuffer.for_batches_like(given, batch, settings)
-        if plain and plain.took(*(column and column.values for column in given[:4])):
-            self._waiting_cells -= _cells(self._waiting.pop())
+    def _starts_plain(self, given: Arguments, batch: Batch, settings: Settings) -> bool:
+        """Whether a new buffer for batches like this one took it."""
+        if options_needing_rows(batch, settings) or (
+            self._plain and self._plain.fits(given, batch)
+        ):
+            return False
         self._drain_plain()
-        self._plain = plain
+        self._plain = PlainBuffer.for_batches_like(given, batch, settings)
+        return self._plain is not None and self._plain.took_columns(given)
 
     def _drain_plain(self) -> None:
         if self._plain and (arguments := self._plain.emptied()):
-            self._waiting.append(arguments)
+            self._gathered.append(_read_own(arguments, self.state.settings, self._seen))
             self._waiting_cells += _cells(arguments)
 
-    def _read_again(self, arguments: Arguments, decider: Batch | None = None) -> Batch:
-        settings = self._settings(decider or self._precedent())
-        batch = read_rows(
-            arguments, None, settings, Stream(decider.seen if decider else self._seen)
-        )
-        assert batch is not None
-        return batch
+
+def _read_own(arguments: Arguments, settings: Settings, seen: frozenset[Label]) -> Batch:
+    """Read copies whose rows have passed their checks."""
+    batch = read_rows(arguments, None, settings, Stream(seen))
+    assert batch is not None
+    return batch._replace(source=None)
 
 
 def _same_reading(has_tokens: bool | None, other: bool | None) -> bool | None:

@@ -7,10 +7,10 @@ from fourfold.base.errors import InputError
 from fourfold.base.types import Label
 from fourfold.evaluation.evaluate import options_needing_rows, wants_rows
 from fourfold.formulas.plan import plan_for, situation_of
-from fourfold.inputs.batch import Batch, stacked_batches
+from fourfold.inputs.batch import Batch
 from fourfold.inputs.settings import Settings
 from fourfold.summaries.grid import DEFAULT_MAX_SCORES
-from fourfold.summaries.summary import Summary, in_common, merge, summarize
+from fourfold.summaries.summary import Summary, in_common, joined, merge, summarize_part
 
 _MOST_PARTS = 256
 
@@ -46,26 +46,22 @@ class State:
                 f"{self.max_scores:,} values. Raise max_scores (--max-scores) if memory allows."
             )
 
-    def add(self, part: Batch | Summary, borrowed: bool = False) -> None:
-        """`borrowed` arrays belong to the caller, who may change them later."""
+    def add(self, part: Batch | Summary) -> None:
         self.check(part)
         self.seen |= part.seen
         if isinstance(part, Batch) and not self.parts and self._keeps(part):
-            self.kept.append(part.owned() if borrowed else part)
+            self.kept.append(part.owned())
             return
-        for one in (*self.kept, part):
-            self.parts.append(self._summarized(one) if isinstance(one, Batch) else one)
-        self.kept = []
-        self._room -= self.parts[-1].entries()
+        added = [self._summarized(one) for one in (*self.kept, part)]
+        self.kept, self.parts = [], self.parts + added
+        self._room -= sum(map(Summary.entries, added))
         if self._room < 0 or len(self.parts) > _MOST_PARTS:
             self._consolidate()
 
     def content(self, compact: bool = False) -> Batch | Summary | None:
         """Everything as one part. `compact` also pools equal scores, to store or send it."""
         if self.kept:
-            classes, has, threshold, seen = in_common(self.kept, self.settings)
-            whole = stacked_batches([batch.relabelled(classes) for batch in self.kept])
-            self.kept = [whole._replace(has=has, threshold=threshold, seen=seen)]
+            self.kept = [joined(self.kept, self.settings)]
             return self.kept[0]
         if not self.parts:
             return None
@@ -76,8 +72,10 @@ class State:
         cells = sum(map(Batch.cells, [*self.kept, batch]))
         return cells <= self.max_scores and wants_rows(batch, self.settings)
 
-    def _summarized(self, batch: Batch) -> Summary:
-        return summarize(batch, plan_for(self.settings.metrics, situation_of(batch)).needs)
+    def _summarized(self, part: Batch | Summary) -> Summary:
+        if isinstance(part, Summary):
+            return part
+        return summarize_part(part, plan_for(self.settings.metrics, situation_of(part)).needs)
 
     def _consolidate(self) -> None:
         self.parts = [merge(self.parts, self.settings)]
@@ -90,7 +88,8 @@ class State:
 def check_alike(
     earlier: Batch | Summary, part: Batch | Summary, settings: Settings, seen: frozenset[Label]
 ) -> None:
-    in_common([earlier._replace(seen=seen | earlier.seen), part], settings)
+    if (earlier.classes, earlier.has) != (part.classes, part.has):
+        in_common([earlier._replace(seen=seen | earlier.seen), part], settings)
     if _grouping(earlier) != _grouping(part):
         raise InputError("Every batch must have the same by and cluster columns.")
 

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.base.blocks import by_column, width_of
+from fourfold.base.blocks import copied, end_to_end, width_of
 from fourfold.base.types import Array, Label
+from fourfold.inputs.arguments import Arguments
 from fourfold.inputs.classes import Classes
 from fourfold.inputs.factorize import code_type
 from fourfold.inputs.groups import Groups, stacked_groups
@@ -55,6 +56,8 @@ class Batch(NamedTuple):
     top_score: Array | None = None
     cluster: Groups | None = None
     by: dict[str, Groups] | None = None
+    source: Arguments | None = None
+    """The caller's arrays, while these may share memory with them."""
 
     def width(self) -> int:
         """The values in a row of the widest array."""
@@ -63,16 +66,29 @@ class Batch(NamedTuple):
     def cells(self) -> int:
         return len(self.truth) * self.width()
 
-    def mapped(self, change: Callable[[Array], Array]) -> "Batch":
+    def mapped(self, change: Callable[[Array], Array], **others: Any) -> "Batch":
         """The same change to each array but the groups'."""
-        arrays: dict[str, Any] = {
-            name: change(values) for name in ARRAYS if (values := getattr(self, name)) is not None
-        }
-        return self._replace(**arrays)
+        for name in ARRAYS:
+            if (values := getattr(self, name)) is not None:
+                others[name] = change(values)
+        return self._replace(**others)
 
     def owned(self) -> "Batch":
-        """A copy that the caller cannot change."""
-        return self.mapped(lambda values: values.copy("K"))
+        """The same rows in arrays that the caller cannot change."""
+        if self.source is None:
+            return self
+        lent = [column.values for column in self.source[:5] if column]
+
+        def copied_if_lent(values: Array) -> Array:
+            return (
+                copied(values) if any(np.may_share_memory(values, own) for own in lent) else values
+            )
+
+        return self.mapped(copied_if_lent, source=None)
+
+    def without_rows(self) -> "Batch":
+        """What the rows were like; it keeps none of their memory."""
+        return self.mapped(lambda values: values[:0].copy(), source=None)
 
     def take(self, block: slice) -> "Batch":
         return self.mapped(lambda values: values[block])
@@ -104,9 +120,9 @@ def stacked_batches(parts: Sequence[Batch]) -> Batch:
             for part in parts
         ]
     first = parts[0]
-    layout = by_column if first.classes.task == "multilabel" else np.asarray
+    order: Any = "F" if first.classes.task == "multilabel" else "C"
     fields: dict[str, Any] = {
-        name: layout(np.concatenate([getattr(part, name) for part in parts]))
+        name: end_to_end([getattr(part, name) for part in parts], order)
         for name in ARRAYS
         if getattr(first, name) is not None
     }

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fourfold.base.blocks import smallest
 from fourfold.base.errors import InputError, listing, suggestion
 from fourfold.base.types import Array
 
@@ -169,16 +170,15 @@ def _from_pandas(source: Any, role: str) -> Column:
     names = (name,) if isinstance(name, str) else None
     index = source.index if isinstance(source, pd.Series) else None
     if source.dtype.kind in "biuf":
-        values = source.to_numpy()
-        return Column(values, None, names, index)
-    if len(source) and pd.api.types.is_list_like(next(iter(source[:1]))):
+        return Column(source.to_numpy(), None, names, index)
+    cells = source if index is None else source.array
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        codes, categories = cells.codes, cells.categories
+    elif len(cells) and pd.api.types.is_list_like(cells[0]):
         return Column(_from_sequence(source.tolist(), role), None, None, index)
-    if isinstance(source.dtype, pd.CategoricalDtype):
-        coded = pd.Categorical(source)
-        codes, categories = coded.codes, coded.categories
     else:
         codes, categories = pd.factorize(source)
-    if len(codes) and codes.min() < 0:  # pandas' code for a missing value
+    if len(codes) and smallest(codes) < 0:  # pandas' code for a missing value
         return Column(codes.astype(np.intp) + 1, [None, *categories.tolist()], names, index)
     return Column(codes, categories.tolist(), names, index)
 
@@ -188,17 +188,18 @@ def _from_polars(source: Any, role: str) -> Column:
 
     if not isinstance(source, pl.Series):
         return _from_frame(source, role)
-    if isinstance(source.dtype, pl.List) and len(source):
+    kind = source.dtype
+    if isinstance(kind, pl.List) and len(source):
         widths = source.list.len().unique()
         if len(widths) > 1 or not widths[0]:
             return Column(_from_sequence(source.to_list(), role))
-        source = source.list.to_array(widths[0])
-    if isinstance(source.dtype, pl.Array):
+        return Column(source.list.to_array(widths[0]).to_numpy())
+    if isinstance(kind, pl.Array):
         return Column(source.to_numpy())
     names = (source.name,) if source.name else None
-    if source.dtype not in (pl.String, pl.Categorical, pl.Enum):
+    if not isinstance(kind, pl.String | pl.Categorical | pl.Enum):
         return Column(source.to_numpy(), None, names)
-    categories = source.unique().drop_nulls().cast(pl.String).to_list()
+    categories = [text for text in source.unique().to_list() if text is not None]
     codes = source.cast(pl.Enum(categories)).to_physical()
     if codes.has_nulls():
         codes = codes.cast(pl.UInt32).fill_null(len(categories))
@@ -206,10 +207,18 @@ def _from_polars(source: Any, role: str) -> Column:
 
 
 def _from_arrow(source: Any, role: str) -> Column:
+    import pyarrow as pa
+
+    if isinstance(source, pa.Array | pa.ChunkedArray) and not source.null_count:
+        kind = source.type
+        if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+            return Column(source.to_numpy())
+        if isinstance(source, pa.StringArray | pa.LargeStringArray):
+            coded = source.dictionary_encode()
+            return Column(coded.indices.to_numpy(), coded.dictionary.to_pylist())
     import polars as pl
 
-    converted = pl.from_arrow(source)
-    return _from_polars(converted, role)
+    return _from_polars(pl.from_arrow(source), role)
 
 
 _READERS = {

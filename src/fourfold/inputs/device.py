@@ -16,6 +16,7 @@ from fourfold.inputs.arguments import Arguments
 from fourfold.inputs.batch import Batch
 from fourfold.inputs.classes import Classes, for_score_columns
 from fourfold.inputs.columns import Column
+from fourfold.inputs.numbers import MAX_WEIGHT, MIN_TOTAL_WEIGHT
 from fourfold.inputs.reading import Stream, read_batch
 from fourfold.inputs.settings import Settings
 from fourfold.inputs.tensors import on_host
@@ -89,7 +90,7 @@ def _counted(arguments: Arguments, settings: Settings) -> Arguments:
     if weights is None:
         return arguments
     lowest, highest = _extremes(weights)
-    if not (lowest >= 0 and highest < torch.inf):
+    if not (lowest >= 0 and MIN_TOTAL_WEIGHT <= highest <= MAX_WEIGHT):
         raise _NotServedError
     return arguments if lowest else _where(arguments, weights > 0)
 

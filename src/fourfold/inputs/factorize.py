@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from itertools import count
 from typing import Any
 
 import numpy as np
 
-from fourfold.base.blocks import largest, map_blocks, map_rows
+from fourfold.base.blocks import largest, map_blocks, map_rows, smallest
 from fourfold.base.types import Array
 
 _UNSIGNED = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64}
+_GLANCE_ROWS = 512
 _SAMPLE_ROWS = 4096
 _FEW_TEXTS = 512
 _SLOT_BITS = 16
@@ -44,20 +46,35 @@ def factorize(values: Array) -> tuple[Array, Sequence[Any]]:
 
 
 def codes_present(codes: Array, categories: int) -> Sequence[int]:
-    sample = codes[:_SAMPLE_ROWS]
+    """Reads no further than it takes to see every category."""
     if categories <= 2:
-        if sample.argmin() != sample.argmax():
+        if len(codes) > _SAMPLE_ROWS and 0 < np.count_nonzero(codes[:_GLANCE_ROWS]) < _GLANCE_ROWS:
             return 0, 1
         ones = np.count_nonzero(codes)
         return (0,) if not ones else (1,) if ones == len(codes) else (0, 1)
-    present = np.bincount(sample, minlength=categories) > 0
-    if len(codes) > _SAMPLE_ROWS and not present.all():
-        map_blocks(lambda block: present.put(codes[block], True), len(codes))
+    present, read = np.zeros(categories, bool), 0
+    while read < len(codes):
+        more = codes[read : 16 * (read or categories)]
+        map_blocks(partial(_mark, present, more), len(more))
+        if np.count_nonzero(present) == categories:
+            return range(categories)
+        read += len(more)
     return present.nonzero()[0].tolist()
 
 
+def _mark(present: Array, codes: Array, block: slice) -> None:
+    present.put(codes[block], True)
+
+
 def _numbers(values: Array) -> tuple[Array, Sequence[Any]]:
-    codes = np.empty(len(values), np.uint8)
+    is_float = values.dtype.kind == "f"
+    # Labels from 0 up are their own codes. A glance at a long column says how wide those are.
+    kind: Any = np.uint8
+    limit = 128  # from 128 on, it could be a negative int8
+    is_long = len(values) > _SAMPLE_ROWS and not is_float and values.itemsize > 2
+    if is_long and limit <= top_bits(values[:_GLANCE_ROWS]) < 1 << 16:
+        kind, limit = np.uint16, min(1 << 16, len(values))
+    codes = np.empty(len(values), kind)
 
     def narrow_integers(block: slice) -> int:
         part = codes[block] = values[block]
@@ -66,11 +83,10 @@ def _numbers(values: Array) -> tuple[Array, Sequence[Any]]:
     def narrow_floats(block: slice) -> int:
         with np.errstate(invalid="ignore"):
             part = codes[block] = values[block]
-        return largest(codes[block]) if (codes[block] == part).all() else 256
+        return largest(codes[block]) if (codes[block] == part).all() else limit
 
-    is_float = values.dtype.kind == "f"
     top = max(map_blocks(narrow_floats if is_float else narrow_integers, len(values)))
-    if top < 128:  # from 128 on, it could be a negative int8
+    if top < limit:
         return codes, range(top + 1)
     if is_float:
         with np.errstate(invalid="ignore"):
@@ -78,7 +94,7 @@ def _numbers(values: Array) -> tuple[Array, Sequence[Any]]:
         if not (whole == values).all():
             return _by_sorting(values)
         values = whole
-    low, high = values.min().item(), values.max().item()
+    low, high = smallest(values), largest(values)
     if high - low > max(len(values), 1 << 12):
         return _by_sorting(values)
     codes = np.empty(len(values), code_type(high - low + 1))

@@ -1,6 +1,7 @@
 """Checks that a column holds class labels, and puts them in the classes' order."""
 
 from collections.abc import Container, Sequence
+from itertools import count
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -33,15 +34,16 @@ class Labels(NamedTuple):
 
     def positions_in(self, classes: Sequence[Label]) -> Array:
         """Each row's position in `classes`."""
-        codes, kind = self.codes, code_type(len(classes))
-        for code, label in self.label_of.items():
-            if code >= len(classes) or classes[code] != label:
+        (codes, label_of), size = self, len(classes)
+        kind = code_type(size)
+        for code, label in label_of.items():
+            if code >= size or classes[code] != label:
                 break
         else:
             return codes.astype(kind, copy=False)
-        position = {label: position for position, label in enumerate(classes)}
-        table = np.zeros(max(self.label_of) + 1, kind)
-        table[list(self.label_of)] = [position[label] for label in self.label_of.values()]
+        position = dict(zip(classes, count()))
+        table = np.zeros(max(label_of) + 1, kind)
+        table[list(label_of)] = list(map(position.__getitem__, label_of.values()))
         return map_rows(table.take, codes, np.empty(len(codes), kind))
 
 
@@ -56,7 +58,8 @@ def read_labels(column: Column, role: str) -> Labels:
             "classes. Is it a column of ids or scores?"
         )
     if type(categories) is range:
-        return Labels(codes, {code: categories[code] for code in present})
+        lowest = categories.start
+        return Labels(codes, {code: code + lowest for code in present})
     label_of = {code: as_label(categories[code]) for code in present}
     if faulty := [code for code, label in label_of.items() if label is None]:
         row = _first_row(codes, faulty)
@@ -80,12 +83,14 @@ def read_indicators(column: Column, role: str) -> Array:
     values = column.decoded()
     if values.dtype.kind == "b":
         return by_column(values)
-    flat = column.values.ravel(order="K")
+    order: Any = "F" if values.flags.f_contiguous else "C"
+    flat = column.values.ravel(order)
     codes, categories = (
         coded(flat, role) if column.categories is None else (flat, column.categories)
     )
-    present = codes_present(codes, len(categories))
-    if all(as_label(categories[code]) in (0, 1) for code in present):
+    if categories in (range(1), range(2)) and codes.dtype == np.uint8:
+        return by_column(codes.view(bool).reshape(values.shape, order=order))
+    if all(as_label(categories[code]) in (0, 1) for code in codes_present(codes, len(categories))):
         return by_column(map_rows(lambda part: part == 1, values, np.empty_like(values, bool)))
     (row, position), value = next(
         cell for cell in np.ndenumerate(values) if as_label(cell[1]) not in (0, 1)

@@ -66,7 +66,7 @@ def check_scores(scores: Array) -> Range:
         near = top <= 1 + RANGE_TOLERANCE and smallest(part) >= -RANGE_TOLERANCE
         return Range.NEARLY_UNIT if near else Range.ANY
 
-    widest = max(map_blocks(range_of, len(scores), width_of(scores)))
+    widest = max(map_blocks(range_of, len(scores), width_of(scores) / 2))
     if widest is Range.NAN:
         row, place = _first(np.isnan, scores)
         advice = "Every row needs a score: mend the model's output, or leave the row out."
@@ -76,16 +76,23 @@ def check_scores(scores: Array) -> Range:
 
 def rows_sum_to_one(scores: Array) -> bool:
     def within_tolerance(block: slice) -> bool:
-        return bool(largest(abs(np.einsum("ij->i", scores[block]) - 1)) <= SUM_TOLERANCE)
+        sums = scores[block] @ ones
+        return bool(1 - smallest(sums) <= SUM_TOLERANCE >= largest(sums) - 1)
 
-    return all(map_blocks(within_tolerance, len(scores), scores.shape[1]))
+    ones = np.ones(scores.shape[1], scores.dtype)
+    return all(map_blocks(within_tolerance, len(scores), scores.shape[1] / 2))
 
 
 def read_weights(column: Column) -> tuple[Array, bool]:
     """The weights as float64, and whether any is 0."""
     weights = as_floats(column, "weights").astype(np.float64, copy=False)
-    lowest = smallest(weights)
-    if not (lowest >= 0 and largest(weights) <= MAX_WEIGHT):
+
+    def lowest_if_sound(block: slice) -> float:
+        part = weights[block]
+        return smallest(part) if largest(part) <= MAX_WEIGHT else -1
+
+    lowest = min(map_blocks(lowest_if_sound, len(weights)))
+    if lowest < 0:
         row, _ = _first(lambda values: ~((values >= 0) & (values <= MAX_WEIGHT)), weights)
         weight = weights[row].item()
         found = "a missing or NaN weight" if weight != weight else f"the weight {weight!r}"
@@ -96,8 +103,8 @@ def read_weights(column: Column) -> tuple[Array, bool]:
     return weights, bool(lowest == 0)
 
 
-def check_total_weight(total: float) -> None:
-    if total < MIN_TOTAL_WEIGHT:
+def check_total_weight(weights: Array) -> None:
+    if weights.item(0) < MIN_TOTAL_WEIGHT and (total := weights.sum()) < MIN_TOTAL_WEIGHT:
         raise InputError(
             f"The weights add up to {total:.3g}, and the least is {MIN_TOTAL_WEIGHT:g}. Scale them "
             "up, which changes no rate."

@@ -6,17 +6,19 @@ sure to pass the full one and be read like the batch before; it leaves the rest 
 
 import sys
 from collections.abc import Callable
-from math import inf
 from typing import Any
 
 import numpy as np
 
+from fourfold.base.errors import InputError
 from fourfold.base.types import Array
 from fourfold.inputs.arguments import Arguments
 from fourfold.inputs.batch import Batch
 from fourfold.inputs.columns import Column
 from fourfold.inputs.factorize import code_type
+from fourfold.inputs.numbers import MAX_WEIGHT
 from fourfold.inputs.settings import Settings
+from fourfold.inputs.shapes import check_indexes
 
 BUFFER_CELLS = 1 << 20
 # From a tensor that needs grad, is on a device, or is bfloat16.
@@ -27,6 +29,7 @@ class PlainBuffer:
     def __init__(self, given: Arguments, classes: int) -> None:
         truth, output = given.truth.values, (given.scores or given.pred or given.truth).values
         self._form, self._is_scores = _form(given, classes), given.scores is not None
+        self._score_names = given.scores.names if given.scores else None
         self._types, self._shapes = (truth.dtype, output.dtype), (truth.shape, output.shape)
         self._truth_is_sound = _label_check(truth.dtype, classes)
         self._output_is_sound = _has_no_nan if given.scores else _label_check(output.dtype, classes)
@@ -53,7 +56,26 @@ class PlainBuffer:
     def fits(self, given: Arguments, batch: Batch) -> bool:
         return _form(given, len(batch.seen)) == self._form
 
-    def took(self, truth: Any, pred: Any, scores: Any, weights: Any) -> bool:
+    def took_columns(self, given: Arguments) -> bool:
+        """For a batch that came in other containers, such as lists or series."""
+        truth, pred, scores, weights = columns = given[:4]
+        if any(given[4:]) or any(own and own.categories is not None for own in columns):
+            return False
+        try:
+            check_indexes(given.given())
+        except InputError:
+            return False
+        return self.took(
+            truth.values,
+            pred and pred.values,
+            scores and scores.values,
+            weights and weights.values,
+            scores and scores.names,
+        )
+
+    def took(
+        self, truth: Any, pred: Any, scores: Any, weights: Any, score_names: Any = None
+    ) -> bool:
         output, other = (scores, pred) if self._is_scores else (pred, scores)
         if type(truth) is not np.ndarray or type(output) is not np.ndarray:
             if not type(truth) is type(output) is self._tensor:
@@ -64,6 +86,7 @@ class PlainBuffer:
                 return False
         if not (
             other is None
+            and score_names == self._score_names
             and (truth.dtype, output.dtype) == self._types
             and ((truth.shape, output.shape) == self._shapes or self._lines_up(truth, output))
             and len(truth) <= self._most_at_once
@@ -90,7 +113,9 @@ class PlainBuffer:
             return Column(filled.copy() if 8 * rows < self._capacity else filled)
 
         output = column(self._output)
-        pred, scores = (None, output) if self._is_scores else (output, None)
+        pred, scores = (
+            (None, output._replace(names=self._score_names)) if self._is_scores else (output, None)
+        )
         weights = None if self._weights is None else column(self._weights)
         arguments = Arguments(column(self._truth), pred, scores, weights)
         self._truth, self._output = np.empty_like(self._truth), np.empty_like(self._output)
@@ -114,12 +139,13 @@ class PlainBuffer:
         if weights.dtype != held.dtype or weights.shape != (stop - start,):
             return False
         held[start:stop] = weights
-        return weights.item(weights.argmin()) > 0 and weights.item(weights.argmax()) < inf
+        return weights.item(weights.argmin()) > 0 and weights.item(weights.argmax()) <= MAX_WEIGHT
 
 
 def _form(given: Arguments, classes: int) -> list[Any]:
     return [
         classes,
+        given.scores and given.scores.names,
         *((role, one.values.dtype, one.values.shape[1:]) for role, one in given.given()),
     ]
 
@@ -130,7 +156,7 @@ def _is_plain(given: Arguments, batch: Batch) -> bool:
         return False
     for role, column in given.given():
         values = column.values
-        if column.categories is not None or column.names or values.itemsize > 8:
+        if column.categories is not None or values.itemsize > 8:
             return False
         kind = values.dtype.kind
         if role == "scores":

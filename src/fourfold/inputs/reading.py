@@ -177,7 +177,19 @@ def _batch(
     predicts = pred is not None or threshold is not None or classes.task == "multiclass"
     has = Outputs(predicts, scores is not None, probabilities, probabilities, pred is not None)
     in_unit_range = score_range is Range.UNIT and not logits
-    return Batch(classes, truth, pred, scores, weights, has, logits, threshold, in_unit_range, seen)
+    return Batch(
+        classes,
+        truth,
+        pred,
+        scores,
+        weights,
+        has,
+        logits,
+        threshold,
+        in_unit_range,
+        seen,
+        source=arguments,
+    )
 
 
 def _labels_seen(

@@ -19,14 +19,9 @@ def as_rows(arguments: Arguments, settings: Settings, has_tokens: bool = False) 
     `has_tokens` says that earlier batches had a label in each cell of the truth.
     """
     truth, scores = arguments.truth, arguments.scores
-    shape = truth.values.shape
-    for column in arguments[:6]:
-        if column and (column.values.shape != shape or column.pandas_index is not None):
-            break
-    else:
-        if len(shape) == 1 and not arguments.by:
-            return arguments
-    shape = _squeezed(shape)
+    if _are_rows_already(arguments):
+        return arguments
+    shape = _squeezed(truth.values.shape)
     score_shape = _squeezed(scores.values.shape) if scores else shape
     class_axis = len(score_shape) > len(shape)
     label_axis = (
@@ -73,6 +68,23 @@ def counted_rows(arguments: Arguments, settings: Settings) -> tuple[Arguments, A
             kept = weighted if kept is None else kept[weighted]
             arguments = _taken(arguments, weighted)
     return arguments, kept
+
+
+def _are_rows_already(arguments: Arguments) -> bool:
+    """The usual case: one label a row, and nothing to flatten."""
+    rows, is_indexed = arguments.truth.values.shape, False
+    if len(rows) > 1 or arguments.by:
+        return False
+    for column in filter(None, arguments[:6]):
+        shape = column.values.shape
+        if shape != rows and not (
+            column is arguments.scores and shape[:-1] == rows and shape[1] > 1
+        ):
+            return False
+        is_indexed = is_indexed or column.pandas_index is not None
+    if is_indexed:
+        check_indexes(arguments.given())
+    return True
 
 
 def _taken(arguments: Arguments, rows: Array) -> Arguments:

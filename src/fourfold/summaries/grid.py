@@ -14,6 +14,7 @@ import numpy as np
 from fourfold.base.blocks import map_rows, map_tasks
 from fourfold.base.types import Array
 from fourfold.summaries.ranking import Ranking
+from fourfold.summaries.sorting import edges_of
 
 DEFAULT_MAX_SCORES = 20_000_000
 COARSEST = 63
@@ -87,9 +88,7 @@ def _snapped(scores: Array, level: int) -> Array:
 
 
 def _cell_starts(scores: Array) -> Array:
-    is_start = np.ones(len(scores), bool)
-    np.not_equal(scores[1:], scores[:-1], is_start[1:])
-    return is_start
+    return edges_of(scores)[:-1]
 
 
 def _cells(ranking: Ranking, level: int) -> int:

@@ -8,9 +8,9 @@ import numpy as np
 
 from fourfold.base import blocks
 from fourfold.base.types import Array
-from fourfold.summaries.counts import Grouping, add_by_code
+from fourfold.summaries.counts import Grouping, add_by_code, count_true
 from fourfold.summaries.segments import Segments
-from fourfold.summaries.sorting import sort_scores
+from fourfold.summaries.sorting import edges_of, sort_scores
 
 _ALL = slice(None)
 
@@ -80,11 +80,11 @@ class Ranking(NamedTuple):
     def merged(cls, parts: Sequence["Ranking"]) -> "Ranking":
         if len(parts) == 1:
             return parts[0]
-        scores = np.concatenate([part.scores for part in parts])
+        scores = blocks.end_to_end([part.scores for part in parts])
         classes = np.concatenate([part.classes for part in parts])
         carried = []
         if any(part.weights is not None for part in parts):
-            carried.append(np.concatenate([part.masses() for part in parts]))
+            carried.append(blocks.end_to_end([part.masses() for part in parts]))
         counted = all(part.squares is part.weights for part in parts)
         if not counted and any(part.squares is not None for part in parts):
             carried.append(np.concatenate([part.squared_masses() for part in parts]))
@@ -127,11 +127,10 @@ class Ranking(NamedTuple):
             terms = steps.positives * term(steps)
             return segments.totals(terms), *map(segments.totals, steps[:2])  # type: ignore[return-value]
         if len(self.scores) <= blocks.BLOCK_CELLS:
-            positives, negatives = self._totals(_ALL)
-            return self._block_sum(term, _ALL, 0.0, 0.0), positives, negatives
+            return self._block_sum(term, _ALL, 0.0, 0.0)
         spans, above = self.spans()
         sums = blocks.map_tasks(
-            lambda at: self._block_sum(term, spans[at], *above[at]),
+            lambda at: self._block_sum(term, spans[at], *above[at])[0],
             range(len(spans)),
             len(self.scores),
         )
@@ -179,57 +178,72 @@ class Ranking(NamedTuple):
 
     def steps_in(self, span: slice, tp: float = 0.0, fp: float = 0.0) -> tuple[Array, Steps]:
         """Where each distinct score starts, and its step. `tp` and `fp` lie above the span."""
-        scores, positive = self.scores[span], self.classes[span]
-        is_edge = np.ones(len(scores) + 1, bool)
-        np.not_equal(scores[1:], scores[:-1], is_edge[1:-1])
+        is_edge = edges_of(self.scores[span])
         if self.groups:
-            is_edge[1:-1] |= self.groups.codes[1:] != self.groups.codes[:-1]
-        edges = is_edge.nonzero()[0]
-        starts = edges[:-1]
-        if self.weights is None:
-            rows = len(scores) - edges[::-1]
-            running = np.zeros(len(scores) + 1, np.int64)
-            np.cumsum(positive[::-1], out=running[1:])
-            running = running if len(rows) == len(running) else running.take(rows)
-            true, false = running + tp, (rows - running) + fp
-            steps = Steps(true[1:] - true[:-1], false[1:] - false[:-1], true[1:], false[1:])
-        else:
-            positives, negatives = by_step(self.weights[span], positive, starts)
-            steps = Steps(positives, negatives, positives.cumsum() + tp, negatives.cumsum() + fp)
+            is_edge |= edges_of(self.groups.codes)
+        starts, steps = self._steps_between(span, is_edge, tp, fp)
         if segments := self.segments(starts):
             steps = steps._replace(tp=segments.restarted(steps.tp), fp=segments.restarted(steps.fp))
         return starts, steps
+
+    def _steps_between(
+        self, span: slice, is_edge: Array, tp: float, fp: float
+    ) -> tuple[Array, Steps]:
+        edges, positive = is_edge.nonzero()[0], self.classes[span]
+        starts = edges[:-1]
+        if self.weights is not None:
+            positives, negatives = by_step(self.weights[span], positive, starts)
+            return starts, Steps(
+                positives, negatives, positives.cumsum() + tp, negatives.cumsum() + fp
+            )
+        below = _positives_below(edges, positive)[::-1]
+        true = (tp + below[0]) - below
+        false = (tp + fp + len(positive)) - edges[::-1]
+        false -= true
+        return starts, Steps(true[1:] - true[:-1], false[1:] - false[:-1], true[1:], false[1:])
 
     def _totals(self, span: slice) -> tuple[Any, Any]:
         positive = self.classes[span]
         if self.weights is None:
             positives = int(np.count_nonzero(positive))
-            return np.float64(positives), float(len(positive) - positives)
+            return float(positives), float(len(positive) - positives)
         weights = self.weights[span]
         on_positives = weights * positive
         return on_positives.sum(), (weights - on_positives).sum()
 
-    def _block_sum(self, term: Callable[[Steps], Array], span: slice, tp: float, fp: float) -> Any:
-        """`tp` and `fp` lie above the span. With few ties, only the positives need steps."""
-        scores = self.scores[span]
-        is_tied = scores[1:] == scores[:-1]
-        ties = np.count_nonzero(is_tied) if len(is_tied) and is_tied[is_tied.argmax()] else 0
-        if self.weights is None and 32 * ties <= len(scores):
-            places = self.classes[span].nonzero()[0]
-            terms = term(_steps_at(places, len(scores), tp, fp))
+    def _block_sum(
+        self, term: Callable[[Steps], Array], span: slice, tp: float, fp: float
+    ) -> tuple[Any, Any, Any]:
+        """The sum, and the tp and fp at the foot of the span, given those above it.
+
+        With few ties, only the positives need steps.
+        """
+        is_edge, positive = edges_of(self.scores[span]), self.classes[span]
+        entries = len(positive)
+        ties = 0 if is_edge[is_edge.argmin()] else entries + 1 - np.count_nonzero(is_edge)
+        if self.weights is None and 32 * ties <= entries:
+            places = positive.nonzero()[0]
+            true, false = tp + len(places), fp + entries - len(places)
+            true_above = np.arange(true, tp, -1.0)
+            false_above = (true + false) - places
+            false_above -= true_above
+            terms = term(Steps(1.0, 0.0, true_above, false_above))
             if ties:  # as among many float32 scores: mending a few beats stepping through all
-                tied, steps = self._tied_steps(span, places, is_tied.nonzero()[0], tp, fp)
+                tied, steps = self._tied_steps(span, places, (~is_edge).nonzero()[0] - 1, tp, fp)
                 terms[tied] = term(steps.tilted(self.tilt))
-            return np.add.reduce(terms)
+            return np.add.reduce(terms), true, false
         if self.weights is not None and not ties:
-            weights, positive = self.weights[span], self.classes[span]
-            places = positive.nonzero()[0][::-1]
-            false = (weights * ~positive)[::-1].cumsum().take(len(scores) - 1 - places)
+            weights, places = self.weights[span], positive.nonzero()[0][::-1]
+            running = (weights * ~positive)[::-1].cumsum()
             positives = weights.take(places)
-            steps = Steps(positives, 0.0, positives.cumsum() + tp, false + fp)
+            steps = Steps(
+                positives, 0.0, positives.cumsum() + tp, running.take(entries - 1 - places) + fp
+            )
+            true, false = tp + positives.sum(), fp + running[-1]
         else:
-            _, steps = self.steps_in(span, tp, fp)
-        return (steps.positives * term(steps.tilted(self.tilt))).sum()
+            _, steps = self._steps_between(span, is_edge, tp, fp)
+            true, false = steps.tp[-1], steps.fp[-1]
+        return np.add.reduce(steps.positives * term(steps.tilted(self.tilt))), true, false
 
     def _tied_steps(
         self, span: slice, places: Array, ties: Array, tp: float, fp: float
@@ -246,12 +260,13 @@ class Ranking(NamedTuple):
         return places.searchsorted(entries), steps
 
 
-def _steps_at(places: Array, entries: int, tp: float, fp: float) -> Steps:
-    true_above = np.arange(tp + len(places), tp, -1.0)
-    false_above = places.astype(np.float64)
-    false_above += true_above
-    np.subtract(tp + fp + entries, false_above, false_above)
-    return Steps(1.0, 0.0, true_above, false_above)
+def _positives_below(edges: Array, positive: Array) -> Array:
+    if 16 * len(edges) < len(positive):
+        return positive.nonzero()[0].searchsorted(edges)
+    running = np.zeros(len(positive) + 1, np.int64)
+    running[1:] = positive  # a running sum that also casts is several times slower
+    running.cumsum(out=running)
+    return running if len(edges) == len(running) else running.take(edges)
 
 
 def by_step(values: Array, positive: Array, starts: Array) -> tuple[Array, Array]:
@@ -267,14 +282,14 @@ def class_mass(
     truth: Array, size: int, weights: Array | None, groups: Grouping | None = None
 ) -> Array:
     """The rows or weight of each class; for a matrix, each label's (without, with)."""
+    if size == 2 and weights is None and not groups:
+        positives = count_true(truth)
+        return np.array([len(truth) - positives, positives], np.int64).T
     if truth.ndim == 2:
         return np.stack([class_mass(column, 2, weights, groups) for column in truth.T], axis=-2)
     if groups:
         codes = groups.codes.astype(np.intp) * size + truth
         return np.bincount(codes, weights, groups.count * size).reshape(-1, size)
-    if weights is None and size == 2:
-        positives = np.count_nonzero(truth)
-        return np.array([len(truth) - positives, positives], np.int64)
 
     def add(block: slice) -> Array:
         return add_by_code(truth[block], size, None if weights is None else weights[block])[0]

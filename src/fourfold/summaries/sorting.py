@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.base.blocks import largest, map_blocks, map_tasks, smallest, thread_count
+from fourfold.base.blocks import copied, largest, map_blocks, map_tasks, smallest, thread_count
 from fourfold.base.types import Array
 from fourfold.inputs.factorize import unsigned
 
@@ -53,6 +53,7 @@ class _Scale(NamedTuple):
 
 
 _GLANCE_ROWS = 2048
+_LIGHT = 1 / 2
 _UNIT_RANGE = {4: _Scale(30), 8: _Scale(62)}
 
 
@@ -64,7 +65,7 @@ def sort_scores(
     `in_unit_range` saves a pass. It promises 0.0 to 1.0 exactly, so not even -0.0.
     """
     if len(scores) > _GLANCE_ROWS and (way := _order_of(scores)):
-        return tuple(values[::way].copy() for values in (scores, classes, *weights))
+        return tuple(copied(values[::way]) for values in (scores, classes, *weights))
     extra_bits = (len(scores) if weights else size - 1).bit_length()
     if in_unit_range and (extra_bits <= 2 or scores.itemsize == 4):
         scale = _UNIT_RANGE[scores.itemsize]
@@ -79,10 +80,16 @@ def _order_of(scores: Array) -> int:
     """1 if they rise already, -1 if they fall, as files often do, and otherwise 0."""
     glance = scores[:: len(scores) // 8].tolist()
     for way in (1, -1):
-        ordered = scores[::way]
-        if glance[::way] == sorted(glance) and not (ordered[1:] < ordered[:-1]).any():
+        if glance[::way] == sorted(glance) and _rises(scores[::way]):
             return way
     return 0
+
+
+def _rises(scores: Array) -> bool:
+    def rises(block: slice) -> bool:
+        return not np.count_nonzero(scores[1:][block] < scores[:-1][block])
+
+    return all(map_blocks(rises, len(scores) - 1, _LIGHT))
 
 
 def _fit(scores: Array, extra_bits: int) -> _Scale:
@@ -97,7 +104,7 @@ def _fit(scores: Array, extra_bits: int) -> _Scale:
         gap = low - 1 if low else smallest(bits - 1)  # zero wraps round, out of the way
         return top_bits, largest(bits) if top_bits > magnitude else top_bits, gap, not low
 
-    top_bits, tops, gaps, zeros = zip(*map_blocks(extremes, len(scores)), strict=True)
+    top_bits, tops, gaps, zeros = zip(*map_blocks(extremes, len(scores), _LIGHT), strict=True)
     top = max(tops)
     if max(top_bits) <= magnitude and top.bit_length() + extra_bits <= 8 * scores.itemsize:
         return _Scale(top.bit_length())
@@ -131,9 +138,9 @@ def _sort_with_classes(
         if scale.folded:
             scale.restore(bits[block])
 
-    map_blocks(pack, len(keys))
+    map_blocks(pack, len(keys), _LIGHT)
     sort_in_place(keys)
-    map_blocks(unpack, len(keys))
+    map_blocks(unpack, len(keys), _LIGHT)
     return bits.view(scores.dtype), sorted_classes
 
 
@@ -179,6 +186,14 @@ def _sort_with_rows(scores: Array, others: tuple[Array, ...], scale: _Scale) -> 
         for result in results:
             result[places] = result[mended]
     return results
+
+
+def edges_of(ordered: Array) -> Array:
+    """True where a run of equal values starts, and one place past the end."""
+    is_edge = np.empty(len(ordered) + 1, bool)
+    is_edge[0] = is_edge[-1] = True
+    np.not_equal(ordered[1:], ordered[:-1], is_edge[1:-1])
+    return is_edge
 
 
 def sort_in_place(keys: Array) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from fourfold.base.blocks import by_column, map_rows, map_tasks
 from fourfold.base.errors import InputError
 from fourfold.base.types import Array, Label
-from fourfold.inputs.batch import Batch, Outputs, positions_among
+from fourfold.inputs.batch import Batch, Outputs, positions_among, stacked_batches
 from fourfold.inputs.classes import Classes, for_merged
 from fourfold.inputs.settings import Settings
 from fourfold.inputs.thresholds import Thresholds
@@ -43,6 +43,8 @@ class Summary(NamedTuple):
     seen: frozenset[Label] = frozenset()
     grid: int = 0
     """The level of the grid that the rankings are on; 0 is exact."""
+    is_sorted: bool = True
+    """If not, the rankings are still in row order, and the summary is only fit to `merge`."""
 
     def support(self) -> Array:
         """The rows or weight of each class; for a multilabel task, (labels, 2) without and with."""
@@ -60,6 +62,11 @@ class Summary(NamedTuple):
 
     def entries(self) -> int:
         return sum(len(ranking.scores) for ranking in self.rankings or ())
+
+    def sorted(self) -> "Summary":
+        if self.is_sorted or self.rankings is None:
+            return self
+        return self._replace(rankings=_sorted(self.rankings, _size(self.classes)), is_sorted=True)
 
     def within(self, max_scores: int) -> "Summary":
         """The same summary, holding no more than `max_scores` distinct scores."""
@@ -112,16 +119,25 @@ def summarize(batch: Batch, needs: Needs, groups: Grouping | None = None) -> Sum
     return Summary(classes, len(truth), has, threshold, counts, rankings, sums, mass, batch.seen)
 
 
+def summarize_part(batch: Batch, needs: Needs) -> Summary:
+    """A summary that waits to be merged. Merging sorts the scores anyway, so this does not."""
+    if not (needs.ranking and batch.scores is not None):
+        summary = summarize(batch, needs)
+        return summary._replace(counts=summary.counts and summary.counts.pooled())
+    summary = summarize_part(batch, needs._replace(ranking=False))
+    return summary._replace(rankings=_unsorted(batch.owned()), class_mass=None, is_sorted=False)
+
+
 def merge(parts: Sequence[Summary], settings: Settings) -> Summary:
     """The summary of all the parts' rows together."""
     if len(parts) == 1:
-        return parts[0]
+        return parts[0].sorted()
     classes, has, threshold, seen = in_common(parts, settings)
     parts = [part.relabelled(classes) for part in parts]
     counts = [part.counts for part in parts if part.counts is not None]
     level = max(part.grid for part in parts)
     rankings = [
-        part.rankings if part.grid == level else on_grid(part.rankings, level)
+        part.rankings if part.grid == level else on_grid(part.sorted().rankings or (), level)
         for part in parts
         if part.rankings is not None
     ]
@@ -152,10 +168,19 @@ def in_common(
     if len(kinds) > 1:
         raise InputError("Batches differ in which of pred, scores and top_score they give.")
     has = Outputs(*map(all, zip(*(part.has for part in parts), strict=True)))
-    seen = parts[0].seen.union(*(part.seen for part in parts))
+    seen = frozenset().union(*{part.seen for part in parts})
     classes = for_merged([part.classes for part in parts], seen, has.scores, settings)
     cut = all(part.threshold is not None for part in parts)
     return classes, has, parts[0].threshold if cut else None, seen
+
+
+def joined(batches: Sequence[Batch], settings: Settings) -> Batch:
+    """The rows of all the batches together."""
+    if len(batches) == 1:
+        return batches[0]
+    classes, has, threshold, seen = in_common(batches, settings)
+    whole = stacked_batches([batch.relabelled(classes) for batch in batches])
+    return whole._replace(has=has, threshold=threshold, seen=seen)
 
 
 def ranked_columns(batch: Batch) -> list[tuple[Array, Array]]:
@@ -180,14 +205,26 @@ def _in_pairs(add: Callable[[T, T], T], parts: Sequence[T]) -> T:
     return add(_in_pairs(add, parts[:half]), _in_pairs(add, parts[half:])) if half else parts[0]
 
 
+def _unsorted(batch: Batch) -> tuple[Ranking, ...]:
+    return tuple(Ranking(*column, batch.weights) for column in ranked_columns(batch))
+
+
+def _sorted(
+    rankings: Sequence[Ranking], size: int, in_unit_range: bool = False
+) -> tuple[Ranking, ...]:
+    def in_order(ranking: Ranking) -> Ranking:
+        return Ranking.of(ranking.scores, ranking.classes, size, ranking.weights, in_unit_range)
+
+    return tuple(map_tasks(in_order, rankings, len(rankings) * len(rankings[0].scores)))
+
+
 def _rankings(batch: Batch, size: int, groups: Grouping | None) -> tuple[Ranking, ...]:
-    if batch.classes.task == "binary" and batch.scores is not None and not groups:
+    if groups:
+        return tuple(
+            map_tasks(
+                lambda own: Ranking.traced(*own[:3], groups)[0], _unsorted(batch), batch.cells()
+            )
+        )
+    if batch.classes.task == "binary" and batch.scores is not None:
         return (Ranking.of(batch.scores, batch.truth, 2, batch.weights, batch.in_unit_range),)
-
-    def rank(column: tuple[Array, Array]) -> Ranking:
-        if groups:
-            return Ranking.traced(*column, batch.weights, groups)[0]
-        return Ranking.of(*column, size, batch.weights, batch.in_unit_range)
-
-    columns = ranked_columns(batch)
-    return tuple(map_tasks(rank, columns, len(columns) * len(batch.truth)))
+    return _sorted(_unsorted(batch), size, batch.in_unit_range)

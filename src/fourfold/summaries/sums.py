@@ -140,7 +140,7 @@ def sum_rows(batch: Batch, tallies: Mapping[str, Tally], groups: Grouping | None
         rows = Rows(batch.take(block), groups and groups._replace(codes=groups.codes[block]))
         return [tally(rows) for tally in tallies.values()]
 
-    width: float = min(batch.width(), 256)
+    width: float = min(2 * batch.width() - 1, 512)
     if groups:  # a block must outweigh the tables that it fills
         width = min(width, BLOCK_CELLS / (32 * groups.count))
     first, *rest = map_blocks(tally_block, len(batch.truth), width)
