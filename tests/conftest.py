@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 from fourfold.base import blocks
 from fourfold.evaluation import intake, state
 from fourfold.inputs import plain
-from fourfold.summaries import counts, sums
+from fourfold.summaries import counting, sums
 
 settings.register_profile(
     "repeatable",
@@ -39,7 +39,7 @@ def cores(monkeypatch):
 def small_limits(monkeypatch, cores):
     """Makes a few dozen rows span several blocks, threads and stream buffers."""
     cores(3)
-    for module in (blocks, counts, sums):
+    for module in (blocks, counting, sums):
         monkeypatch.setattr(module, "BLOCK_CELLS", 16)
     monkeypatch.setattr(blocks, "THREAD_CELLS", 32)
     monkeypatch.setattr(plain, "BUFFER_CELLS", 32)

@@ -11,7 +11,7 @@ from fourfold.inputs.arguments import Arguments, gather
 from fourfold.inputs.columns import Column, to_column
 from fourfold.inputs.reading import read_batch
 from fourfold.inputs.settings import read_settings
-from fourfold.summaries.counts import count_pairs
+from fourfold.summaries.counting import count_pairs
 from fourfold.summaries.scores import predictions
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from fourfold.base.blocks import map_blocks, map_tasks
 from fourfold.base.types import Array
 from fourfold.formulas.ranking import roc_auc
-from fourfold.summaries.ranking import Ranking, Steps
+from fourfold.summaries.ranking import Ranking
+from fourfold.summaries.steps import Steps
 
 
 def partial_roc_auc(r: Ranking, max_fpr: float) -> Any:

@@ -9,7 +9,8 @@ from fourfold.base.blocks import map_tasks
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import metric
 from fourfold.formulas.counts import NO_POSITIVE, ONE_CLASS
-from fourfold.summaries.ranking import Ranking, Steps
+from fourfold.summaries.ranking import Ranking
+from fourfold.summaries.steps import Steps
 
 
 class Whole(NamedTuple):
@@ -63,7 +64,7 @@ def _own_part_in_precision(r: Ranking) -> Any:
 )
 def roc_auc(r: Ranking) -> Any:
     """The chance that a positive outscores a negative; a tie counts half."""
-    lost, positives, negatives = r.over_positives(lambda s: s.fp - s.negatives / 2)
+    lost, positives, negatives = r.over_positives(lambda s: s.fp - s.negatives / 2, is_linear=True)
     return 1 - lost / positives / negatives
 
 

@@ -14,8 +14,9 @@ from fourfold.formulas.catalogue import Metric
 from fourfold.formulas.ranking import Whole
 from fourfold.inference.arrays import finite, paired
 from fourfold.inputs.factorize import code_type
-from fourfold.summaries.ranking import Ranking, Steps
+from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.segments import Segments
+from fourfold.summaries.steps import Steps
 
 
 class Ladder(NamedTuple):

@@ -15,7 +15,7 @@ from fourfold.inference.bootstrap import Resampler
 from fourfold.inference.intervals import Intervals
 from fourfold.inference.limits import limits_of, scale_of
 from fourfold.inputs.settings import Settings
-from fourfold.summaries.ranking import class_mass
+from fourfold.summaries.counting import class_mass
 
 DEFAULT_RESAMPLES = 2000
 # Past this many rows, or rows times score columns, the delta method gives the same answer in a

@@ -6,7 +6,7 @@ import numpy as np
 
 from fourfold.base.errors import InputError
 from fourfold.inputs.batch import Batch
-from fourfold.summaries.ranking import class_mass
+from fourfold.summaries.counting import class_mass
 
 
 def at_prevalence(batch: Batch, prevalence: float) -> Batch:

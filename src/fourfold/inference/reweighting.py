@@ -10,8 +10,8 @@ from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Metric
 from fourfold.formulas.rows import promise_and_outcome
 from fourfold.inputs.batch import Batch
-from fourfold.summaries.ranking import Steps
 from fourfold.summaries.scores import predictions
+from fourfold.summaries.steps import Steps
 from fourfold.summaries.summary import Summary, ranked_columns
 from fourfold.summaries.sums import Rows, bin_codes
 

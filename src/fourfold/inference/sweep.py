@@ -13,8 +13,9 @@ from fourfold.base.blocks import BLOCK_CELLS, map_tasks
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.inference.arrays import paired
+from fourfold.summaries.counting import class_mass
 from fourfold.summaries.counts import Cells
-from fourfold.summaries.ranking import Ranking, class_mass
+from fourfold.summaries.ranking import Ranking
 
 MASS, SQUARES, COST_IF_FLAGGED, COST_IF_CLEARED, SQUARED_STAKES = range(5)
 

@@ -24,7 +24,7 @@ from fourfold.keras.grid import FineGrid, ListedGrid
 from fourfold.keras.sums import Tensor
 from fourfold.keras.table import Table, cells_at_cuts
 from fourfold.summaries.counts import Cells
-from fourfold.summaries.ranking import Steps
+from fourfold.summaries.steps import Steps
 
 # Keras asks for the result at every step, and that reads every bin of every label.
 _BINS, _LABEL_BINS = 8192, 2048

@@ -17,7 +17,7 @@ from fourfold.metrics.scored import (
     read_ranked,
 )
 from fourfold.metrics.undefined import warn, warn_undefined
-from fourfold.summaries.ranking import Steps
+from fourfold.summaries.steps import Steps
 
 T = TypeVar("T")
 

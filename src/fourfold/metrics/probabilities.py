@@ -21,7 +21,7 @@ from fourfold.metrics.scored import (
     read_scored,
 )
 from fourfold.metrics.undefined import warn, warn_undefined
-from fourfold.summaries.ranking import class_mass
+from fourfold.summaries.counting import class_mass
 from fourfold.summaries.sums import Rows
 
 _NOT_GIVEN = "deprecated"

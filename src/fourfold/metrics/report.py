@@ -13,7 +13,7 @@ from fourfold.metrics.confusion import is_whole
 from fourfold.metrics.precision_recall import F1, PRECISION, RECALL, Tables, row_tables
 from fourfold.metrics.targets import Given, ManyLabels, OneLabel, many_labels, one_label, read_given
 from fourfold.metrics.undefined import warn
-from fourfold.summaries.ranking import class_mass
+from fourfold.summaries.counting import class_mass
 
 _HEADINGS = ("precision", "recall", "f1-score", "support")
 _CELL_WIDTH = 9

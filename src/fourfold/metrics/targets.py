@@ -11,7 +11,8 @@ from fourfold.inputs.columns import Column
 from fourfold.inputs.labels import same_kind
 from fourfold.metrics import reading
 from fourfold.metrics.options import read_label_list
-from fourfold.summaries.counts import Cells, Counts, count_pairs
+from fourfold.summaries.counting import count_pairs
+from fourfold.summaries.counts import Cells, Counts
 
 
 class Given(NamedTuple):

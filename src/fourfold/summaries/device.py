@@ -1,6 +1,5 @@
 """Builds a `Summary` from a batch of tensors on their device. Only totals and rankings leave it."""
 
-from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -13,8 +12,9 @@ from fourfold.base.types import Array
 from fourfold.inputs.batch import Batch
 from fourfold.inputs.factorize import code_type
 from fourfold.summaries.counts import Counts
-from fourfold.summaries.ranking import Ranking, Steps
+from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.scores import HUGE_LOGIT, cuts_of
+from fourfold.summaries.steps import Steps, Term
 from fourfold.summaries.summary import Needs, Summary
 from fourfold.summaries.sums import Rows, Sums, merge_sums
 
@@ -204,7 +204,7 @@ class DeviceRanking:
     def __reduce__(self) -> tuple[Any, ...]:
         return Ranking, tuple(self.on_host)
 
-    def over_positives(self, term: Callable[[Steps], Any]) -> tuple[Any, ...]:
+    def over_positives(self, term: Term, is_linear: bool = False) -> tuple[Any, ...]:
         scores, positive, weights = self._scores, self._classes.flip(0), self._weights
         # From the highest score, the last entry of each tie.
         is_last = torch.ones_like(positive)

@@ -1,6 +1,6 @@
 """The ranking summary: one score column in order, with the true class and weight of each entry."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -8,28 +8,13 @@ import numpy as np
 
 from fourfold.base import blocks
 from fourfold.base.types import Array
-from fourfold.summaries.counts import Grouping, add_by_code, count_true
+from fourfold.summaries.counting import class_mass
+from fourfold.summaries.counts import Grouping
 from fourfold.summaries.segments import Segments
 from fourfold.summaries.sorting import edges_of, sort_scores
+from fourfold.summaries.steps import Steps, Stretch, Term
 
 _ALL = slice(None)
-
-
-class Steps(NamedTuple):
-    """The weight at some distinct scores, from the highest, and the weight at or above each."""
-
-    positives: Any
-    negatives: Any
-    tp: Array
-    fp: Array
-
-    def tilted(self, tilt: int) -> "Steps":
-        """As if, at each score, the positives came first (1) or last (-1)."""
-        if tilt > 0:
-            return Steps(self.positives, 0.0, np.maximum(self.tp, 1e-300), self.fp - self.negatives)
-        if tilt < 0:
-            return Steps(self.positives, 0.0, np.maximum(self.tp - self.positives, 1e-300), self.fp)
-        return self
 
 
 class Ranking(NamedTuple):
@@ -118,8 +103,11 @@ class Ranking(NamedTuple):
         starts, steps = self.steps_in(_ALL)
         return self.scores[starts][::-1], steps
 
-    def over_positives(self, term: Callable[[Steps], Array]) -> tuple[Any, Any, Any]:
-        """The sum of `term` over the positives, then the weight of all positives and negatives."""
+    def over_positives(self, term: Term, is_linear: bool = False) -> tuple[Any, Any, Any]:
+        """The sum of `term` over the positives, then the weight of all positives and negatives.
+
+        `is_linear` promises that the sum of the terms is the term of the sums, which is quicker.
+        """
         if self.groups:
             starts, steps = self.steps_in(_ALL)
             segments = self.segments(starts)
@@ -127,11 +115,12 @@ class Ranking(NamedTuple):
             terms = steps.positives * term(steps)
             return segments.totals(terms), *map(segments.totals, steps[:2])  # type: ignore[return-value]
         if len(self.scores) <= blocks.BLOCK_CELLS:
-            return self._block_sum(term, _ALL, 0.0, 0.0)
+            return Stretch(*self[:3]).over_positives(term, is_linear, self.tilt)
         spans, above = self.spans()
+        stretches = [self._stretch(span, *own) for span, own in zip(spans, above, strict=False)]
         sums = blocks.map_tasks(
-            lambda at: self._block_sum(term, spans[at], *above[at])[0],
-            range(len(spans)),
+            lambda stretch: stretch.over_positives(term, is_linear, self.tilt)[0],
+            stretches,
             len(self.scores),
         )
         return np.sum(sums), *above[-1]
@@ -141,7 +130,8 @@ class Ranking(NamedTuple):
         edges = np.unique(self.scores.searchsorted(self.scores[:: blocks.BLOCK_CELLS])).tolist()
         spans = [slice(*pair) for pair in pairwise([*edges, len(self.scores)])][::-1]
         size = len(self.scores) // (8 if self.weights is None else 1)
-        return spans, np.cumsum([(0, 0), *blocks.map_tasks(self._totals, spans, size)], axis=0)
+        totals = blocks.map_tasks(Stretch.totals, list(map(self._stretch, spans)), size)
+        return spans, np.cumsum([(0, 0), *totals], axis=0)
 
     def class_mass(self, size: int) -> Array:
         return class_mass(self.classes, size, self.weights, self.groups)
@@ -181,118 +171,11 @@ class Ranking(NamedTuple):
         is_edge = edges_of(self.scores[span])
         if self.groups:
             is_edge |= edges_of(self.groups.codes)
-        starts, steps = self._steps_between(span, is_edge, tp, fp)
+        starts, steps = self._stretch(span, tp, fp).steps(is_edge)
         if segments := self.segments(starts):
             steps = steps._replace(tp=segments.restarted(steps.tp), fp=segments.restarted(steps.fp))
         return starts, steps
 
-    def _steps_between(
-        self, span: slice, is_edge: Array, tp: float, fp: float
-    ) -> tuple[Array, Steps]:
-        edges, positive = is_edge.nonzero()[0], self.classes[span]
-        starts = edges[:-1]
-        if self.weights is not None:
-            positives, negatives = by_step(self.weights[span], positive, starts)
-            return starts, Steps(
-                positives, negatives, positives.cumsum() + tp, negatives.cumsum() + fp
-            )
-        below = _positives_below(edges, positive)[::-1]
-        true = (tp + below[0]) - below
-        false = (tp + fp + len(positive)) - edges[::-1]
-        false -= true
-        return starts, Steps(true[1:] - true[:-1], false[1:] - false[:-1], true[1:], false[1:])
-
-    def _totals(self, span: slice) -> tuple[Any, Any]:
-        positive = self.classes[span]
-        if self.weights is None:
-            positives = int(np.count_nonzero(positive))
-            return float(positives), float(len(positive) - positives)
-        weights = self.weights[span]
-        on_positives = weights * positive
-        return on_positives.sum(), (weights - on_positives).sum()
-
-    def _block_sum(
-        self, term: Callable[[Steps], Array], span: slice, tp: float, fp: float
-    ) -> tuple[Any, Any, Any]:
-        """The sum, and the tp and fp at the foot of the span, given those above it.
-
-        With few ties, only the positives need steps.
-        """
-        is_edge, positive = edges_of(self.scores[span]), self.classes[span]
-        entries = len(positive)
-        ties = 0 if is_edge[is_edge.argmin()] else entries + 1 - np.count_nonzero(is_edge)
-        if self.weights is None and 32 * ties <= entries:
-            places = positive.nonzero()[0]
-            true, false = tp + len(places), fp + entries - len(places)
-            true_above = np.arange(true, tp, -1.0)
-            false_above = (true + false) - places
-            false_above -= true_above
-            terms = term(Steps(1.0, 0.0, true_above, false_above))
-            if ties:  # as among many float32 scores: mending a few beats stepping through all
-                tied, steps = self._tied_steps(span, places, (~is_edge).nonzero()[0] - 1, tp, fp)
-                terms[tied] = term(steps.tilted(self.tilt))
-            return np.add.reduce(terms), true, false
-        if self.weights is not None and not ties:
-            weights, places = self.weights[span], positive.nonzero()[0][::-1]
-            running = (weights * ~positive)[::-1].cumsum()
-            positives = weights.take(places)
-            steps = Steps(
-                positives, 0.0, positives.cumsum() + tp, running.take(entries - 1 - places) + fp
-            )
-            true, false = tp + positives.sum(), fp + running[-1]
-        else:
-            _, steps = self._steps_between(span, is_edge, tp, fp)
-            true, false = steps.tp[-1], steps.fp[-1]
-        return np.add.reduce(steps.positives * term(steps.tilted(self.tilt))), true, false
-
-    def _tied_steps(
-        self, span: slice, places: Array, ties: Array, tp: float, fp: float
-    ) -> tuple[Array, Steps]:
-        """Which of the positives share a score, and their steps. `ties` equal the next entry."""
-        scores, positive = self.scores[span], self.classes[span]
-        entries = np.column_stack([ties, ties + 1]).ravel()
-        entries = entries[positive[entries]]
-        starts, ends = (scores.searchsorted(scores[entries], side) for side in ("left", "right"))
-        below = places.searchsorted(starts)
-        positives, true_above = places.searchsorted(ends) - below, len(places) - below
-        false_above = len(scores) - starts - true_above
-        steps = Steps(positives, ends - starts - positives, true_above + tp, false_above + fp)
-        return places.searchsorted(entries), steps
-
-
-def _positives_below(edges: Array, positive: Array) -> Array:
-    if 16 * len(edges) < len(positive):
-        return positive.nonzero()[0].searchsorted(edges)
-    running = np.zeros(len(positive) + 1, np.int64)
-    running[1:] = positive  # a running sum that also casts is several times slower
-    running.cumsum(out=running)
-    return running if len(edges) == len(running) else running.take(edges)
-
-
-def by_step(values: Array, positive: Array, starts: Array) -> tuple[Array, Array]:
-    """The entries' values added up for each step, the positives' apart from the negatives'."""
-    positives = values * positive
-    negatives = values - positives
-    if len(starts) < len(values):
-        positives, negatives = (np.add.reduceat(own, starts) for own in (positives, negatives))
-    return positives[::-1], negatives[::-1]
-
-
-def class_mass(
-    truth: Array, size: int, weights: Array | None, groups: Grouping | None = None
-) -> Array:
-    """The rows or weight of each class; for a matrix, each label's (without, with)."""
-    if size == 2 and weights is None and not groups:
-        positives = count_true(truth)
-        return np.array([len(truth) - positives, positives], np.int64).T
-    if truth.ndim == 2:
-        return np.stack([class_mass(column, 2, weights, groups) for column in truth.T], axis=-2)
-    if groups:
-        codes = groups.codes.astype(np.intp) * size + truth
-        return np.bincount(codes, weights, groups.count * size).reshape(-1, size)
-
-    def add(block: slice) -> Array:
-        return add_by_code(truth[block], size, None if weights is None else weights[block])[0]
-
-    mass: Array = np.sum(blocks.map_blocks(add, len(truth)), axis=0)
-    return mass.astype(np.int64) if weights is None else mass
+    def _stretch(self, span: slice, tp: float = 0.0, fp: float = 0.0) -> Stretch:
+        weights = None if self.weights is None else self.weights[span]
+        return Stretch(self.scores[span], self.classes[span], weights, tp, fp)

@@ -12,9 +12,10 @@ from fourfold.inputs.batch import Batch, Outputs, positions_among, stacked_batch
 from fourfold.inputs.classes import Classes, for_merged
 from fourfold.inputs.settings import Settings
 from fourfold.inputs.thresholds import Thresholds
-from fourfold.summaries.counts import Counts, Grouping, count_pairs, count_pairs_by_group
+from fourfold.summaries.counting import class_mass, count_pairs, count_pairs_by_group
+from fourfold.summaries.counts import Counts, Grouping
 from fourfold.summaries.grid import bounded, on_grid
-from fourfold.summaries.ranking import Ranking, class_mass
+from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.scores import log_odds, predictions
 from fourfold.summaries.sums import Sums, Tally, merge_sums, sum_rows
 

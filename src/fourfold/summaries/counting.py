@@ -1,0 +1,203 @@
+"""The kernels that count rows: by pair of classes, by class, or by any small code."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from fourfold.base.blocks import BLOCK_CELLS, largest, map_blocks, map_tasks, width_of
+from fourfold.base.lazy import lazy
+from fourfold.base.types import Array
+from fourfold.inputs.factorize import code_type
+from fourfold.summaries.counts import (
+    FOUR_PAIRS,
+    Cells,
+    Counts,
+    Grouping,
+    against_the_rest,
+    pooled_pairs,
+)
+from fourfold.summaries.sorting import edges_of, sort_in_place
+
+_LANES = 16
+_LANE_OF_ROW = np.tile(np.arange(_LANES, dtype=np.uint16), BLOCK_CELLS // _LANES)
+_MAX_LANED_BINS = 1024
+# A larger table misses the cache, and sorting the pairs is quicker.
+_MAX_DENSE_PAIRS = 1 << 17
+# Weights make the sort several times slower.
+_MAX_WEIGHTED_DENSE_PAIRS = 1 << 22
+
+
+class _RowCounts(Counts):
+    """Rows of many classes. Most metrics need only each class's totals, so the pairs stay one a
+    row until they are read: pooling them takes a sort."""
+
+    def __init__(self, truth: Array, pred: Array, size: int) -> None:
+        self.size, self._rows = size, np.empty(len(truth), _pair_type(size * size))
+
+        def count(block: slice) -> Array:
+            true, predicted, pairs = truth[block], pred[block], self._rows[block]
+            np.multiply(true, size, pairs, dtype=pairs.dtype, casting="unsafe")
+            np.add(pairs, predicted, pairs, casting="unsafe")
+            outcomes = np.multiply(true == predicted, size, dtype=code_type(2 * size))
+            np.add(outcomes, true, outcomes, casting="unsafe")
+            return np.concatenate(
+                [np.bincount(outcomes, None, 2 * size), np.bincount(predicted, None, size)]
+            )
+
+        totals = reduce(np.add, map_blocks(count, len(truth), _table_width(size)))
+        self._fn, self._tp, self._flagged = totals.reshape(3, size)
+
+    @lazy
+    def _pooled(self) -> Counts:
+        return _pooled_rows(self.size, self._rows.copy())
+
+    @property
+    def pairs(self) -> Array:  # type: ignore[override]
+        return self._pooled.pairs
+
+    @property
+    def mass(self) -> Array:  # type: ignore[override]
+        return self._pooled.mass
+
+    def support(self) -> Array:
+        return self._tp + self._fn
+
+    def class_cells(self) -> Cells:
+        return against_the_rest(*np.array([self._tp, self._flagged - self._tp, self._fn], float))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Counts, (self.size, self.pairs, self.mass)
+
+
+def count_pairs(truth: Array, pred: Array, size: int, weights: Array | None = None) -> Counts:
+    """Count class positions (booleans for two classes), or each column of two boolean matrices."""
+    if size == 2 and weights is None:
+        return Counts(2, FOUR_PAIRS, _count_two(truth, pred))
+    if truth.ndim == 2:
+        return _by_label(partial(count_pairs, size=2, weights=weights), truth, pred)
+    most_pairs = _MAX_DENSE_PAIRS if weights is None else _MAX_WEIGHTED_DENSE_PAIRS
+    if size * size > min(max(len(truth), 1 << 12), most_pairs):
+        if weights is None:
+            return _RowCounts(truth, pred, size)
+        return _count_sparse(truth, pred, size, weights)
+    pair_type = np.min_scalar_type(size * size)
+
+    def count(block: slice) -> Array:
+        pairs = np.multiply(truth[block], size, dtype=pair_type, casting="unsafe")
+        pairs += pred[block]
+        if weights is None:
+            return np.bincount(pairs, minlength=size * size)[None]
+        return add_by_code(pairs, size * size, weights[block], np.square(weights[block]))
+
+    totals = reduce(np.add, map_blocks(count, len(truth), _table_width(size * size)))
+    pairs = FOUR_PAIRS if size == 2 else totals[0].nonzero()[0]
+    return Counts(size, pairs, *totals[:, pairs])
+
+
+def count_pairs_by_group(
+    truth: Array, pred: Array, size: int, weights: Array | None, groups: Grouping
+) -> Counts:
+    if truth.ndim == 2:
+        count = partial(count_pairs_by_group, size=2, weights=weights, groups=groups)
+        return _by_label(count, truth, pred)
+    rows = groups.codes.astype(np.int64) * size + truth
+    if size != 2:
+        return replace(_count_sparse(rows, pred, size, weights), groups=groups.count)
+    pairs = rows * 2 + pred
+    mass = np.bincount(pairs, weights, 4 * groups.count).reshape(-1, 4)
+    if weights is None:
+        return Counts(2, FOUR_PAIRS, mass, None, groups.count)
+    squares = np.bincount(pairs, np.square(weights), mass.size).reshape(-1, 4)
+    return Counts(2, FOUR_PAIRS, mass, squares, groups.count)
+
+
+def class_mass(
+    truth: Array, size: int, weights: Array | None, groups: Grouping | None = None
+) -> Array:
+    """The rows or weight of each class; for a matrix, each label's (without, with)."""
+    if size == 2 and weights is None and not groups:
+        positives = _count_true(truth)
+        return np.array([len(truth) - positives, positives], np.int64).T
+    if truth.ndim == 2:
+        return np.stack([class_mass(column, 2, weights, groups) for column in truth.T], axis=-2)
+    if groups:
+        codes = groups.codes.astype(np.intp) * size + truth
+        return np.bincount(codes, weights, groups.count * size).reshape(-1, size)
+
+    def add(block: slice) -> Array:
+        return add_by_code(truth[block], size, None if weights is None else weights[block])[0]
+
+    mass: Array = np.sum(map_blocks(add, len(truth)), axis=0)
+    return mass.astype(np.int64) if weights is None else mass
+
+
+def add_by_code(codes: Array, size: int, *weights: Array | None) -> Array:
+    """`np.bincount` of one block for each of the weights (None counts rows), as float64."""
+    if size > _MAX_LANED_BINS or not 4096 < len(codes) <= len(_LANE_OF_ROW):
+        return np.array([np.bincount(codes, own, size) for own in weights], np.float64)
+    # Several running sums a bin: quicker than one, and they round far less.
+    laned = codes.astype(np.uint16)
+    laned *= _LANES
+    laned += _LANE_OF_ROW[: len(codes)]
+    wide = laned.astype(np.intp)
+    totals = np.array([np.bincount(wide, own, size * _LANES) for own in weights], np.float64)
+    return totals.reshape(len(weights), size, _LANES).sum(axis=2)
+
+
+def _count_true(marks: Array) -> Any:
+    """How many are true; for a matrix, in each column."""
+    if marks.ndim == 1:
+        return np.count_nonzero(marks)
+    return np.bitwise_count(np.packbits(marks, axis=0)).sum(axis=0, dtype=np.int64)
+
+
+def _table_width(bins: int) -> float:
+    """The width that makes a block outweigh the table that it fills."""
+    return min(1, BLOCK_CELLS / (8 * bins))
+
+
+def _pair_type(pairs: int) -> type[np.integer[Any]]:
+    """Not 16 bits, which NumPy sorts with vector instructions on few processors."""
+    return np.uint32 if pairs <= 1 << 32 else np.int64
+
+
+def _by_label(count: Callable[..., Counts], truth: Array, pred: Array) -> Counts:
+    labels = map_tasks(
+        lambda at: count(truth[:, at], pred[:, at]), range(truth.shape[1]), truth.size
+    )
+    mass = np.stack([one.mass for one in labels], -2)
+    if labels[0].squares is None:
+        return replace(labels[0], mass=mass)
+    return replace(
+        labels[0], mass=mass, squares=np.stack([one.squared().mass for one in labels], -2)
+    )
+
+
+def _count_two(truth: Array, pred: Array) -> Array:
+    def count(block: slice) -> Array:
+        true, predicted = truth[block], pred[block]
+        tp = _count_true(true & predicted)
+        fn, fp = _count_true(true) - tp, _count_true(predicted) - tp
+        return np.array((len(true) - tp - fn - fp, fp, fn, tp), np.int64).T
+
+    # These cells are one byte each, so a block holds four times as many.
+    return reduce(np.add, map_blocks(count, len(truth), min(width_of(truth), 64) / 4))
+
+
+def _count_sparse(truth: Array, pred: Array, size: int, weights: Array | None) -> Counts:
+    kind = _pair_type((largest(truth) + 1) * size) if weights is None else np.int64
+    pairs = np.multiply(truth, size, dtype=kind, casting="unsafe")
+    np.add(pairs, pred, pairs, casting="unsafe")
+    if weights is None:
+        return _pooled_rows(size, pairs)
+    return pooled_pairs(size, pairs, weights, np.square(weights))
+
+
+def _pooled_rows(size: int, pairs: Array) -> Counts:
+    """`pairs` has one for each row, and is sorted in place."""
+    sort_in_place(pairs)
+    edges = edges_of(pairs).nonzero()[0]
+    return Counts(size, pairs.take(edges[:-1]).astype(np.int64), edges[1:] - edges[:-1])
