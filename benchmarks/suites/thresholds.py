@@ -14,6 +14,7 @@ from sklearn.model_selection import RepeatedKFold
 import fourfold as ff
 from benchmarks import inputs
 from benchmarks.harness import Case
+from benchmarks.suites.sweep import SCORES
 
 M = 1_000_000
 
@@ -30,8 +31,8 @@ def top_f1(precision, recall, thresholds):
     return float(thresholds[f1[:-1].argmax()])
 
 
-def best_f1(rows):
-    y, s = inputs.binary_probabilities(rows)
+def best_f1(rows, form="plain"):
+    y, s = SCORES[form](*inputs.binary_probabilities(rows))
     ty, ts, frame = torch.from_numpy(y), torch.from_numpy(s), pl.DataFrame({"y": y, "s": s})
 
     def with_rapidstats():
@@ -44,14 +45,17 @@ def best_f1(rows):
         f1 = tp / (tp + table["fpr"] * (rows - positives) + positives)
         return table["threshold"][f1.arg_max()]
 
-    return {
+    contenders = {
         "fourfold": lowest_flagged(s, truth=y, maximize="f1"),
-        "scikit-learn": lambda: top_f1(*sklearn.precision_recall_curve(y, s)),
         "rapidstats": with_rapidstats,
         "polars-ds": with_polars_ds,
-        "torchmetrics": lambda: top_f1(*torchmetrics.binary_precision_recall_curve(ts, ty)),
         "torcheval": lambda: top_f1(*torcheval.binary_precision_recall_curve(ts, ty)),
     }
+    slower = {
+        "scikit-learn": lambda: top_f1(*sklearn.precision_recall_curve(y, s)),
+        "torchmetrics": lambda: top_f1(*torchmetrics.binary_precision_recall_curve(ts, ty)),
+    }
+    return contenders | (slower if rows <= M else {})
 
 
 def recall_at_precision(rows):
@@ -114,12 +118,12 @@ def whole_result(rows, cross_validated):
 
 
 def cases():
-    for rows, size in ((1000, "1,000"), (10 * M, "10M")):
-        seconds = 0.5 if rows == 1000 else 0.0
-        yield Case(f"best F1, {size}", partial(best_f1, rows), seconds=seconds)
-        yield Case(
-            f"recall at precision, {size}", partial(recall_at_precision, rows), seconds=seconds
-        )
-        yield Case(f"weighted cost, {size}", partial(weighted_cost, rows), seconds=seconds)
+    case = partial(Case, seconds=0.1)
+    for rows in (100, 1000, 10_000, M, 10 * M):
+        yield case(f"best F1, {rows:,}", partial(best_f1, rows))
+        yield case(f"recall at precision, {rows:,}", partial(recall_at_precision, rows))
+        yield case(f"weighted cost, {rows:,}", partial(weighted_cost, rows))
+    for form in ("sorted", "tied", "constant", "float32", "0.01% positives"):
+        yield case(f"best F1, {form}, {M:,}", partial(best_f1, M, form))
     yield Case("whole result, 1,000 (peer: 50 folds)", partial(whole_result, 1000, True))
     yield Case("whole result, 10M (peer: threshold alone)", partial(whole_result, 10 * M, False))
