@@ -3,7 +3,7 @@
 import argparse
 import importlib
 
-TABLES = ("intervals", "averages", "paired", "findings", "thresholds")
+TABLES = ("intervals", "averages", "paired", "hard", "findings", "thresholds")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Prints Markdown tables.")

@@ -54,6 +54,33 @@ def test_a_class_held_by_few_clusters_has_their_t_interval():
     assert (recall.high - recall.low) / 2 == pytest.approx(reach, rel=0.08)
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_mistakes_in_few_clusters_say_little_about_the_rest(classes, rng):
+    truth, cluster = np.arange(2400) * classes // 2400, np.arange(2400) // 50
+
+    def accuracy():
+        noise = 0.95 * rng.normal(size=48)[cluster] + np.sqrt(1 - 0.95**2) * rng.normal(size=2400)
+        pred = (truth + (noise > stats.norm.ppf(0.98))) % classes
+        return ff.evaluate(truth, pred, cluster=cluster, metrics="accuracy")["accuracy"]
+
+    assert coverage([accuracy() for _ in range(400)], 0.98) > 0.87
+
+
+@pytest.mark.parametrize(("gain", "least", "most"), [(0, 0, 0.1), (0.8, 0.6, 1)])
+def test_heavy_negatives_leave_the_test_of_average_precision_fair(gain, least, most, rng):
+    truth = np.arange(21_000) < 300
+
+    def is_told_apart():
+        shared, *own = rng.normal(size=(3, 21_000))
+        old, new = 0.95 * shared + 0.3 * np.array(own) + 2.5 * truth
+        scores = {"old": old, "new": new + gain * truth}
+        found = ff.compare(truth, scores=scores, prevalence=1e-4, metrics="ap").differences[0]
+        assert found.test == "paired-jackknife"
+        return found.p < 0.05
+
+    assert least <= np.mean([is_told_apart() for _ in range(100)]) <= most
+
+
 def test_an_average_over_many_classes_is_covered_despite_their_shared_bias(rng):
     def report():
         truth, guesses = rng.integers(0, 500, (2, 10_000))

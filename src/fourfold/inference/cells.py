@@ -68,7 +68,7 @@ class Table:
     def bounds(self, metric: Metric, design: Design = INDEPENDENT) -> Bounds:
         """Of each table by itself."""
         if parts := share_parts(metric):
-            (a, a_squares, _), (b, b_squares, _) = map(self._added, parts)
+            (a, a_squares, _), (b, b_squares, _) = map(self.added, parts)
             variance = (b * b * a_squares + a * a * b_squares) / (total_squared := (a + b) ** 2)
             variance = variance if metric.is_count else variance / total_squared
         else:
@@ -113,7 +113,7 @@ class Table:
         return finite(parts).sum(axis=(0, -1))
 
     def _wilson(self, hits: Part, misses: Part, is_count: bool, design: Design) -> tuple[Any, Any]:
-        (a, _, a_unit), (b, _, b_unit) = self._added(hits), self._added(misses)
+        (a, _, a_unit), (b, _, b_unit) = self.added(hits), self.added(misses)
         total = a + b
         share = a / total
 
@@ -135,7 +135,7 @@ class Table:
     def _stepped(self) -> Cells:
         return self._variants(self.mass * (1 + _STEP * 1j))
 
-    def _added(self, cells: Part) -> tuple[Any, Any, Any]:
+    def added(self, cells: Part) -> tuple[Any, Any, Any]:
         """Their mass, their squares and their typical weight."""
         if cells not in self._sums:
             mass, squares, unit = (
@@ -157,7 +157,7 @@ class Table:
         The mass that is added may fall in the cell of the heaviest rows, even if it is empty: where
         negatives were downsampled, one false positive outweighs many misses.
         """
-        mass, squares, _ = self._added(cells)
+        mass, squares, _ = self.added(cells)
         seen = stretch * squares
         unit = np.maximum(stretch, 1) * _reduced(np.maximum, self.heaviest, cells)
         half = self.z**2 * unit / 2
@@ -196,7 +196,7 @@ def _squared_reaches(changes: Array) -> tuple[Array, Array]:
 
 def one_class_moved(values: Array) -> Array:
     """A `pool` for variants: for each class, the sum in which only that class has moved."""
-    return values[0].sum(axis=-1, keepdims=True) + (values - values[0])
+    return values + (values[0].sum(axis=-1, keepdims=True) - values[0])
 
 
 @lru_cache(maxsize=256)

@@ -4,21 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Metric
 from fourfold.inference.bounds import Design, z_for
-from fourfold.inference.cells import Table, share_parts
+from fourfold.inference.cells import Part, Table, share_parts
 from fourfold.inference.clusters import Backing, unbiasing
-from fourfold.inference.outcomes import FN, TP
+from fourfold.inference.outcomes import FN, FP, TP
 from fourfold.inference.sample import Sample
 
 _NO_VARIANCE = 1e-24
 
 
 def design_of(
-    independent: Any, variance: Any, backing: Backing | None = None, confidence: float = 0.95
+    independent: Any,
+    variance: Any,
+    backing: Backing | None = None,
+    confidence: float = 0.95,
+    erring: Any = np.nan,
 ) -> Design:
-    """`backing` and `confidence` are for clusters."""
+    """The last three are for clusters. `erring` is how many equal ones would hold the mistakes."""
     is_seen = independent > _NO_VARIANCE
     ratio = np.where(is_seen, variance / independent, 1)
     if backing is None:
@@ -29,7 +32,9 @@ def design_of(
     size, holding, clusters = backing
     # What clustering adds to the variance is seen only in the clusters that hold those rows.
     added = np.maximum(ratio - 1, 0) * np.fmax(unbiasing(holding) / unbiasing(clusters), 1)
-    degrees = np.fmin(clusters - 1, np.maximum(holding - 1, 1) * (1 + 1 / added) ** 2)
+    # And it is known only as well as the fewest that make it.
+    fewest = np.fmin(holding, erring)
+    degrees = np.fmin(clusters - 1, np.maximum(fewest - 1, 1) * (1 + 1 / added) ** 2)
     # Where no row differs from another, the rows cannot show how alike a cluster's are.
     stretch = np.where(is_seen, 1 + added, size)
     t = stdtrit(np.maximum(degrees, 0.5), (1 + confidence) / 2)
@@ -45,19 +50,19 @@ def class_designs(metric: Metric, table: Table, sample: Sample, confidence: floa
         gradient = table.centred(gradient)
     if (usual := sample.backing()) is None:
         return design_of(independent, table.variance(gradient))
-    clusters = np.expand_dims(usual.clusters, -1)
-    counted = _counted_cells(metric, table)
-    together = sample.squared_totals(counted)
-    size = together / (counted * table.squares).sum(axis=0)
-    # A class with no true row has only the clusters as a whole to go by.
-    size = np.where(size > 0, size, np.expand_dims(usual.size, -1))
-    backing = Backing(size, (counted * table.mass).sum(axis=0) ** 2 / together, clusters)
-    variance = sample.squared_totals(gradient) * unbiasing(clusters)
-    return design_of(independent, variance, backing, confidence)
 
+    def backing_of(cells: Part) -> Backing:
+        marks = np.zeros_like(table.mass)
+        marks[list(cells)] = 1
+        together, (mass, squares, _) = sample.squared_totals(marks), table.added(cells)
+        # A class with no true row has only the clusters as a whole to go by.
+        size = np.where(together > 0, together / squares, np.expand_dims(usual.size, -1))
+        return Backing(size, mass**2 / together, np.expand_dims(usual.clusters, -1))
 
-def _counted_cells(metric: Metric, table: Table) -> Array:
-    """1 for the cells that the metric rests on: a share's own, or else the true rows'."""
-    counted, parts = np.zeros_like(table.mass), share_parts(metric)
-    counted[[*parts[0], *parts[1]] if parts else [TP, FN]] = 1
-    return counted
+    if parts := share_parts(metric):
+        backing = backing_of(parts[0] + parts[1])
+        erring = np.fmin(*(backing_of(own).holding for own in parts))
+    else:
+        backing, erring = backing_of((TP, FN)), backing_of((FP, FN)).holding
+    variance = sample.squared_totals(gradient) * unbiasing(backing.clusters)
+    return design_of(independent, variance, backing, confidence, erring)

@@ -23,7 +23,7 @@ class Influences:
 
     def __init__(self, card: Scorecard, sample: Sample) -> None:
         self.card, self.sample = card, sample
-        self._ladders: dict[int, Ladder] = {}
+        self.ladders: dict[int, Ladder] = {}
         self._slopes: dict[tuple[Metric, int], tuple[Array, Spread]] = {}
         self._of_means: dict[Metric, list[Array]] = {}
 
@@ -79,10 +79,10 @@ class Influences:
 
     def _new_slopes(self, metric: Metric, position: int, value: Any) -> tuple[Array, Spread]:
         sample = self.sample
-        if position not in self._ladders:
+        if position not in self.ladders:
             weights = sample.batch.weights, sample.squared_weights
-            self._ladders[position] = sample.places[position].ladder(*weights)
-        slopes, spread = slopes_on(self._ladders[position], metric, value)
+            self.ladders[position] = sample.places[position].ladder(*weights)
+        slopes, spread = slopes_on(self.ladders[position], metric, value)
         return finite(slopes), spread
 
     @lazy

@@ -32,7 +32,7 @@ class Intervals:
     def __init__(self, card: Scorecard, confidence: float, sample: Sample | None = None) -> None:
         self.card, self.confidence, self.sample = card, confidence, sample
         self.z = z_for(confidence)
-        self._influences = Influences(card, sample) if sample else None
+        self.influences = Influences(card, sample) if sample else None
         self._per_class: dict[Metric, Bounds] = {}
         self._spreads: dict[tuple[Metric, int | None], Spread] = {}
 
@@ -41,7 +41,7 @@ class Intervals:
         if confidence == self.confidence:
             return self
         other = Intervals(self.card, confidence, self.sample)
-        other._influences, other._spreads = self._influences, self._spreads
+        other.influences, other._spreads = self.influences, self._spreads
         return other
 
     @quietly
@@ -68,7 +68,7 @@ class Intervals:
     @quietly
     def influence(self, measure: Measure) -> Array:
         """How the measure changes with each row's weight."""
-        card, sample, influences = self.card, self.sample, self._influences
+        card, sample, influences = self.card, self.sample, self.influences
         assert sample is not None
         assert influences is not None
         metric, average = measure = resolved(measure, card.task)
@@ -105,7 +105,8 @@ class Intervals:
         parts = table.variance(gradient)
         if sample and (sample.rows_depend or card.task == "multilabel"):
             variance = sample.variance(sample.through_cells(gradient))
-            design = design_of(parts.sum(axis=-1), variance, sample.backing(), self.confidence)
+            clustering = sample.backing(), self.confidence, sample.erring
+            design = design_of(parts.sum(axis=-1), variance, *clustering)
         elif card.task == "multilabel":
             design = design_of(parts.sum(axis=-1), np.sqrt(parts).sum(axis=-1) ** 2)
             design = design._replace(suffix=CONSERVATIVE)
@@ -124,7 +125,7 @@ class Intervals:
 
     def _of_rows(self, metric: Metric, position: int | None) -> Bounds:
         """A ranking metric or a sum: of one class, or with None of each. Whole rows are class 0."""
-        card, sample, influences = self.card, self.sample, self._influences
+        card, sample, influences = self.card, self.sample, self.influences
 
         def bounds(design: Design) -> Bounds:
             if metric.summary == "sums":
@@ -152,7 +153,7 @@ class Intervals:
         card, sample = self.card, self.sample
         # Where the rows must be ranked anyway, their slopes serve this too.
         is_traced = sample and (sample.rows_depend or card.task != "binary")
-        influences = self._influences if is_traced and not card.summary.grid else None
+        influences = self.influences if is_traced and not card.summary.grid else None
 
         def of_class(at: int) -> Spread:
             if influences:

@@ -13,6 +13,7 @@ from fourfold.formulas.plan import resolved
 from fourfold.formulas.scorecard import ROUNDING, Scorecard, quietly
 from fourfold.inference.bootstrap import Resampler
 from fourfold.inference.intervals import Intervals
+from fourfold.inference.jackknife import jackknife_variance
 from fourfold.inference.limits import limits_of, scale_of
 from fourfold.inputs.settings import Settings
 from fourfold.summaries.counting import class_mass
@@ -23,6 +24,8 @@ DEFAULT_RESAMPLES = 2000
 MOST_ROWS_RESAMPLED = 20_000
 # With fewer rows of a class than this, DeLong's normal reference rejects too often.
 FEWEST_FOR_NORMAL = 30
+# Where a typical negative outweighs this many positives, slopes and resamples are too sure.
+HEAVY = 3
 
 
 class Paired(NamedTuple):
@@ -68,6 +71,8 @@ class PairedTests:
             return self._mcnemar
         if measure.name == "roc_auc" and not batch.cluster:
             return self._delong
+        if self._has_heavy_negatives(measure) and not self.settings.resamples:
+            return self._jackknife
         cells = max(own.batch.cells() for own in self.samples)
         few_rows = cells <= MOST_ROWS_RESAMPLED and measure.name != "roc_auc"
         if few_rows or self.settings.resamples or measure.metric.is_binned:
@@ -98,6 +103,21 @@ class PairedTests:
         test = "delong-clustered" if measure.name == "roc_auc" else "paired-delta"
         degrees = self._degrees(measure)
         return self._by_standard_error(value, se / _shrinkage(degrees), degrees, test)
+
+    def _jackknife(self, measure: Measure, model: int, value: float) -> Paired:
+        old, new = self.models[0].influences, self.models[model].influences
+        assert old is not None
+        assert new is not None
+        se = sqrt(jackknife_variance(measure.metric, self.card.positive_position, old, new))
+        return self._by_standard_error(value, se, self._degrees(measure), "paired-jackknife")
+
+    def _has_heavy_negatives(self, measure: Measure) -> bool:
+        sample = self.sample
+        if measure.average or not measure.metric.lost_to_negative or sample.batch.weights is None:
+            return False
+        positive = sample.is_of_class(self.card.positive_position)
+        units = class_mass(positive, 2, sample.batch.weights) / self._effective_rows(positive)
+        return bool(units[0] > HEAVY * units[1])
 
     def _bootstrap(self, measure: Measure, model: int, value: float) -> Paired:
         """Percentiles, widened for a small class as Student's t widens a normal interval."""

@@ -122,6 +122,14 @@ class Sample:
         return (values - self.of_group(mean)) / self.of_group(self._weight)
 
     @lazy
+    def erring(self) -> Any:
+        """How many equal clusters would hold the rows that have a mistake."""
+        if not self.clusters:
+            return np.nan
+        wrong = self.batch.truth != self.pred
+        return self.clusters.backing(wrong.any(axis=1) if wrong.ndim == 2 else wrong).holding
+
+    @lazy
     def squared_weights(self) -> Array | None:
         return None if self.batch.weights is None else self.batch.weights**2
 
