@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from math import isfinite
 from typing import Any, NamedTuple
 
@@ -63,6 +64,7 @@ def read_requirements(given: str | Iterable[Any] | None) -> list[Requirement]:
     return [requirement for own in given for requirement in read_requirements(own)]
 
 
+@lru_cache(maxsize=256)
 def _parsed(text: str) -> Requirement:
     match = re.fullmatch(_GRAMMAR, text)
     target = match and float(match["number"].replace("_", ""))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fourfold.base.blocks import map_tasks
+from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Metric
 from fourfold.formulas.scorecard import Scorecard
@@ -46,14 +47,18 @@ class Resampler:
         some resamples are the groups."""
         pairs = zip(self.batches, summaries, strict=True)
         models = [Reweighter(batch, summary, metrics) for batch, summary in pairs]
-        cells = self.batches[0].cells()
-        step = max(_WEIGHTS_AT_ONCE // cells, 1)
+        batch = self.batches[0]
+        step = max(_WEIGHTS_AT_ONCE // batch.cells(), 1)
+        # Each score column costs a round of calls, so with many, a round takes several steps.
+        stride = step * min(batch.width() // 16 + 1, 8)
 
-        def run(start: int) -> Sequence[Array]:
-            weights = self._weights(start, min(step, self.resamples - start))
+        def run(first: int) -> Sequence[Array]:
+            starts = range(first, min(first + stride, self.resamples), step)
+            drawn = [self._weights(start, min(step, self.resamples - start)) for start in starts]
+            weights = np.concatenate(drawn)
             return read([Scorecard(model.summary_for(weights)) for model in models])
 
-        done = map_tasks(run, range(0, self.resamples, step), cells * self.resamples)
+        done = map_tasks(run, range(0, self.resamples, stride), batch.cells() * self.resamples)
         return [np.concatenate(parts) for parts in zip(*done, strict=True)]
 
     def _weights(self, start: int, count: int) -> Array:
@@ -66,11 +71,18 @@ class Resampler:
         if batch.weights is not None:
             weights = weights * batch.weights
         if self.prevalence:
-            positives = weights[:, batch.truth].sum(axis=1, keepdims=True)
-            negatives = weights[:, ~batch.truth].sum(axis=1, keepdims=True)
+            positives, negatives = (
+                np.einsum("ri,i->r", weights, own)[:, None] for own in self._sides
+            )
             factor = negative_factor(positives, negatives, self.prevalence)
-            weights = weights * np.where(batch.truth, 1, factor)
+            weights = weights * (self._sides[0] + factor * self._sides[1])
         return weights
+
+    @lazy
+    def _sides(self) -> Array:
+        """1 for each positive row, and then for each negative."""
+        truth = self.batches[0].truth
+        return np.array([truth, ~truth], np.float64)
 
 
 def drawn_counts(counts: Counts, resamples: int, seed: int) -> Counts:

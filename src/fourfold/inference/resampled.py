@@ -1,6 +1,5 @@
 """Percentile intervals from the bootstrap, in place of the analytic ones."""
 
-import warnings
 from typing import TypeAlias
 
 import numpy as np
@@ -44,9 +43,7 @@ class ResampledIntervals:
         elif wanted not in self._draws:
             self._resample(wanted)
         draws, tail = self._draws[wanted], (1 - self.analytic.confidence) / 2
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # none is defined
-            low, high = np.nanquantile(draws, [tail, 1 - tail], axis=0)
-            se = np.nanstd(draws, axis=0, ddof=1)
+        low, high, se = _ends_and_spread(draws, tail)
         # Resampling 10 right of 10 never shows a mistake, so the analytic interval stands there.
         varied = high - low > ROUNDING * scale_of(self._measure_of(wanted), self.card)
         if not np.any(varied):
@@ -95,6 +92,18 @@ class ResampledIntervals:
     @lazy
     def _resampler(self) -> Resampler:
         return Resampler([self.batch], self.resamples, self.settings.seed, self.settings.prevalence)
+
+
+def _ends_and_spread(draws: Array, tail: float) -> tuple[Array, Array, Array]:
+    """Of the draws that have a value. `np.nanquantile` would loop over the classes."""
+    draws, count = np.sort(draws, axis=0), (~np.isnan(draws)).sum(axis=0)
+    places = np.multiply.outer([tail, 1 - tail], np.maximum(count - 1, 0))
+    below, above = (
+        np.take_along_axis(draws, own(places).astype(int), 0) for own in (np.floor, np.ceil)
+    )
+    low, high = below + (above - below) * (places % 1)
+    squares = np.nansum((draws - np.nansum(draws, axis=0) / count) ** 2, axis=0)
+    return low, high, np.sqrt(squares / (count - 1))
 
 
 def _read(card: Scorecard, wanted: Wanted) -> Array:

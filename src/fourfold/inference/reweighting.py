@@ -1,6 +1,7 @@
 """The summary of the same rows under many sets of weights at once. Each set is a group."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from fourfold.formulas.catalogue import Metric
 from fourfold.formulas.rows import promise_and_outcome
 from fourfold.inputs.batch import Batch
 from fourfold.summaries.scores import predictions
-from fourfold.summaries.steps import Steps
+from fourfold.summaries.steps import Steps, Term
 from fourfold.summaries.summary import Summary, ranked_columns
 from fourfold.summaries.sums import Rows, bin_codes
 
@@ -36,17 +37,16 @@ class Reweighter:
     def summary_for(self, weights: Array) -> Summary:
         """`weights` is (resample, row)."""
         summary, counts, mass = self.summary, None, None
-        only_ranked = self._pairs is None and not self._sums and summary.classes.task == "binary"
-        by_row = weights if only_ranked else np.ascontiguousarray(weights.T, np.float64)
         if self._pairs and summary.counts:
             # The number of rows is given, so a count varies only as its share does.
-            drawn = by_row.sum(axis=0)
+            drawn = weights.sum(axis=1, dtype=np.float64)
             scale = self._total / np.where(drawn > 0, drawn, np.inf)
-            counts = summary.counts.as_groups((self._pairs(by_row).T * scale).T)
-        elif not only_ranked:
-            mass = self._classes(by_row)
+            counts = summary.counts.as_groups((self._pairs(weights).T * scale).T)
+        elif summary.classes.task != "binary" or not self._columns:
+            mass = self._classes(weights)
         rankings: Any = tuple(_Reweighted(column, weights) for column in self._columns) or None
-        sums = {name: add(by_row) for name, add in self._sums.items()}
+        wide = weights.astype(np.float64, copy=False) if self._sums else weights
+        sums = {name: add(wide) for name, add in self._sums.items()}
         return summary._replace(
             counts=counts, rankings=rankings, sums=sums, class_mass=mass, grid=0
         )
@@ -67,27 +67,27 @@ class Reweighter:
         """Only the weight and the weighted value: a resample needs no variance of its own."""
         rows = self._rows
         if metric.per_row:
-            values, shape = metric.per_row(rows), ()
-            codes, size = np.zeros(values.shape, np.intp), 1
-        else:
-            values, happened = promise_and_outcome(rows)
-            shape = self.summary.sums[metric.name].shape[-2:]
-            codes, size = bin_codes(values, happened, shape[0]), shape[0] * 2
-        adders = _Adder(codes, size), _Adder(codes, size, values)
-
-        def add(weights: Array) -> Array:
-            sums = np.array([adder(weights) for adder in adders])
-            return sums.reshape(*sums.shape[:-1], *shape)
-
-        return add
+            values = np.ascontiguousarray(metric.per_row(rows).T, np.float64)
+            return partial(_weight_and_total, values)
+        promised, happened = promise_and_outcome(rows)
+        bins = self.summary.sums[metric.name].shape[-2]
+        codes = bin_codes(promised, happened, bins)
+        adders = _Adder(codes, bins * 2), _Adder(codes, bins * 2, promised)
+        shape = (2, -1, *codes.shape[1:], bins, 2)
+        return lambda weights: np.array([add(weights) for add in adders]).reshape(shape)
 
     @lazy
     def _rows(self) -> Rows:
         return Rows(self.batch)
 
 
+def _weight_and_total(values: Array, weights: Array) -> Array:
+    totals = np.einsum("ri,...i->...r", weights, values)
+    return np.array([np.broadcast_to(weights.sum(axis=1), totals.shape).T, totals.T])
+
+
 class _Adder:
-    """Adds up (row, resample) weights by each row's code, or by its code for each label."""
+    """Adds up (resample, row) weights by each row's code, or by its code for each label."""
 
     def __init__(self, codes: Array, size: int, values: Array | None = None) -> None:
         from scipy.sparse import csc_array
@@ -100,7 +100,9 @@ class _Adder:
         self._matrix = csc_array((data, places, starts), shape=(labels * size, len(codes)))
 
     def __call__(self, weights: Array) -> Array:
-        return (self._matrix @ weights).T.reshape(-1, *self._shape)
+        return (self._matrix @ np.ascontiguousarray(weights.T, np.float64)).T.reshape(
+            -1, *self._shape
+        )
 
 
 class _Column:
@@ -128,7 +130,7 @@ class _Reweighted:
     def __init__(self, column: _Column, weights: Array) -> None:
         self._column, self.weights, self.scores = column, weights, column.scores
 
-    def over_positives(self, term: Callable[[Steps], Array]) -> tuple[Any, Any, Any]:
+    def over_positives(self, term: Term, is_linear: bool = False) -> tuple[Any, Any, Any]:
         steps, positives, negatives = self._steps
         return np.einsum("ij,ij->i", steps.positives, term(steps)), positives, negatives
 
@@ -139,7 +141,7 @@ class _Reweighted:
         return _Reweighted(self._column.flipped, self.weights)
 
     def class_mass(self, size: int) -> Array:
-        return _Adder(self._column.truth, size)(self.weights.T.astype(np.float64))
+        return _Adder(self._column.truth, size)(self.weights)
 
     def balanced(self, support: Array) -> "_Reweighted":
         scale = np.where(support > 0, 1 / support, 0).take(self._column.truth, axis=1)
