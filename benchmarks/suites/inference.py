@@ -189,7 +189,7 @@ def whole_comparison(rows):
 
 def cases():
     case = partial(Case, seconds=0.2)
-    for rows in (100, 10_000, M, 10 * M):
+    for rows in (100, 1000, 10_000, M, 10 * M):
         yield case(f"binary report, {rows:,}", partial(binary_report, rows), 1)
         yield case(
             f"binary report, weights, {rows:,}", partial(binary_report, rows, weighted=True), 1

@@ -65,9 +65,8 @@ class Comparison(Result):
     def judged_by(self) -> str:
         """The first of `metrics`; by default ROC AUC, or accuracy where there is none."""
         names = [measure.name for measure in self._measures]
-        return (*(() if self.settings.metrics else filter(names.__contains__, _JUDGED_BY)), *names)[
-            0
-        ]
+        usual = [] if self.settings.metrics else [name for name in _JUDGED_BY if name in names]
+        return (usual or names)[0]
 
     @property
     def verdicts(self) -> dict[str, str]:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from fourfold.base.phrases import joined, phrase
-from fourfold.base.types import Array
 from fourfold.evaluation.estimator import Estimator
 from fourfold.evaluation.findings.evidence import effective_rows, named, percents
 from fourfold.formulas.catalogue import lookup
+from fourfold.formulas.scorecard import ROUNDING
 
 HIGH_ACCURACY = 0.8
 MUCH_MISSED = 1 / 3
@@ -19,34 +19,44 @@ def accuracy_misleads(estimator: Estimator) -> str | None:
     card = estimator.card
     if card.summary.counts is None:
         return None
-    cells, accuracy = card.cells, lookup("accuracy")
-    if card.task == "multilabel":
-        accuracies = card.per_class(accuracy.metric)
-        commoner = np.maximum(cells.positives, cells.negatives) * (1 + 1e-12)
-        idle = (cells.positives > 0) & (cells.negatives > 0) & (cells.tp + cells.tn <= commoner)
-        evidence = idle.any() and phrase(
-            "For {labels}, accuracy is no better than always giving the commoner answer.",
-            labels=named(estimator, idle),
-        )
-    else:
-        accuracies = np.full(len(card.support), card.value(accuracy))
-        commonest = cells.positives.argmax()
-        value, share = percents(accuracies[0], card.chance(accuracy))
-        evidence = cells.tp.sum() <= cells.positives[commonest] * (1 + 1e-12) and phrase(
-            "Accuracy is {accuracy}, no better than the {share} of always naming {label}.",
-            accuracy=value,
-            share=share,
-            label=repr(card.summary.classes.labels[commonest]),
-        )
-    evidence = evidence or _rare_class_missed(estimator, accuracies)
+    evidence = _no_better_than_a_constant(estimator) or _rare_class_missed(estimator)
     advice = phrase("Judge it by recall and precision, balanced accuracy or MCC.")
     return joined([evidence, advice]) if evidence else None
 
 
-def _rare_class_missed(estimator: Estimator, accuracies: Array) -> str | None:
-    card, cells = estimator.card, estimator.card.cells
+def _no_better_than_a_constant(estimator: Estimator) -> str | None:
+    card, cells, accuracy = estimator.card, estimator.card.cells, lookup("accuracy")
+    if card.task == "multilabel":
+        commoner = np.maximum(cells.positives, cells.negatives) * (1 + ROUNDING)
+        idle = (cells.positives > 0) & (cells.negatives > 0) & (cells.tp + cells.tn <= commoner)
+        if not idle.any():
+            return None
+        return phrase(
+            "For {labels}, accuracy is no better than always giving the commoner answer.",
+            labels=named(estimator, idle),
+        )
+    commonest = cells.positives.argmax()
+    if cells.tp.sum() > cells.positives[commonest] * (1 + ROUNDING):
+        return None
+    value, share = percents(card.value(accuracy), card.chance(accuracy))
+    return phrase(
+        "Accuracy is {accuracy}, no better than the {share} of always naming {label}.",
+        accuracy=value,
+        share=share,
+        label=repr(card.summary.classes.labels[commonest]),
+    )
+
+
+def _rare_class_missed(estimator: Estimator) -> str | None:
+    card, cells, accuracy = estimator.card, estimator.card.cells, lookup("accuracy")
     shares, missed = cells.positives / cells.total, cells.fn / cells.positives
     rare = shares < RARE / (2 if card.task == "multilabel" else np.count_nonzero(shares))
+    if not rare.any():
+        return None
+    if card.task == "multilabel":
+        accuracies = card.per_class(accuracy.metric)
+    else:
+        accuracies = np.full(len(rare), card.value(accuracy))
     # The class must do worse than the whole by more than its few rows could explain.
     noise = np.sqrt(accuracies * (1 - accuracies) / effective_rows(estimator))
     beyond_luck = missed > 1 - accuracies + 2 * noise
@@ -69,10 +79,9 @@ def _rare_class_missed(estimator: Estimator, accuracies: Array) -> str | None:
 
 def class_never_predicted(estimator: Estimator) -> str | None:
     card = estimator.card
-    if (
-        card.summary.counts is None
-        or not (never := (card.support > 0) & (card.cells.flagged == 0)).any()
-    ):
+    if card.summary.counts is None:
+        return None
+    if not (never := (card.support > 0) & (card.cells.flagged == 0)).any():
         return None
     evidence = phrase(
         "The model never predicts {labels}, so precision there is undefined, and counts as 0 in "
@@ -86,10 +95,9 @@ def class_never_predicted(estimator: Estimator) -> str | None:
 
 def class_only_predicted(estimator: Estimator) -> str | None:
     card = estimator.card
-    if (
-        card.summary.counts is None
-        or not (stray := (card.support == 0) & (card.cells.flagged > 0)).any()
-    ):
+    if card.summary.counts is None:
+        return None
+    if not (stray := (card.support == 0) & (card.cells.flagged > 0)).any():
         return None
     return phrase(
         "The model predicts {labels}, which no row truly has. Those predictions count as "

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from fourfold.base.phrases import quoted
 from fourfold.base.types import Array
 from fourfold.evaluation.estimator import Estimator
+from fourfold.inference.arrays import finite
 
 
 def named(estimator: Estimator, chosen: Array) -> str:
@@ -18,14 +17,12 @@ def effective_rows(estimator: Estimator) -> Array:
     """How many unweighted rows would say as much about each class (Kish's number)."""
     card = estimator.card
     if card.summary.counts is not None:
-        return np.nan_to_num(card.cells.positives**2 / card.squared_cells.positives)
+        return finite(card.cells.positives**2 / card.squared_cells.positives)
     if card.summary.rankings is None or card.rankings[0].squares is card.rankings[0].weights:
         return card.support
     squared = tuple(one._replace(weights=one.squared_masses()) for one in card.rankings)
     squares = card.summary._replace(rankings=squared).support()
-    return np.nan_to_num(
-        card.support**2 / (squares[..., 1] if card.task == "multilabel" else squares)
-    )
+    return finite(card.support**2 / (squares[..., 1] if card.task == "multilabel" else squares))
 
 
 def cluster_size(estimator: Estimator) -> Any:

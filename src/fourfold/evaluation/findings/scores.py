@@ -96,14 +96,15 @@ def threshold_misplaced(estimator: Estimator) -> str | None:
     ranking, now = card.rankings[0], card.counts.positive_cells()
     tried = ranking.scores[(_TRIED * len(ranking.scores)).astype(np.intp)]
     cells = cells_above(ranking, tried)
-    mcc, mcc_now = np.nan_to_num(counts.mcc(cells)), np.nan_to_num(counts.mcc(now))
     units = card.squared_cells.positives / card.cells.positives
     # If nothing is gained, the classes move alike, so each one's mass has the other's noise.
     moved = abs(cells.tp - now.tp) * units[0] + abs(cells.fp - now.fp) * units[1]
     gained = (cells.tp + cells.tn) - (now.tp + now.tn)
-    better = (mcc > mcc_now + MCC_GAIN) & (
-        gained > SEARCHED_Z * np.sqrt(moved * cluster_size(estimator))
-    )
+    better = gained > SEARCHED_Z * np.sqrt(moved * cluster_size(estimator))
+    if not better.any():
+        return None
+    mcc, mcc_now = np.nan_to_num(counts.mcc(cells)), np.nan_to_num(counts.mcc(now))
+    better &= mcc > mcc_now + MCC_GAIN
     if not better.any():
         return None
     best = np.where(better, mcc, -1).argmax()
