@@ -187,3 +187,8 @@ def test_very_many_classes_list_the_main_metrics_unless_others_are_named():
         *("accuracy", "balanced_accuracy", "precision", "recall", "f1")
     ]
     assert list(ff.evaluate(labels, labels, metrics="mcc").classes[7].metrics) == ["mcc"]
+
+
+def test_one_hot_rows_with_infinite_scores_need_the_task():
+    with pytest.raises(ff.InputError, match="Set task"):
+        ff.evaluate([[1, 0, 0], [0, 1, 0]], scores=[[np.inf, -np.inf, 0], [1e308, 1e308, 0]])

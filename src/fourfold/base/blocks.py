@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar, copy_context
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -25,7 +25,7 @@ THREAD_CELLS = 3 << 17
 # Past this, NumPy calls on a block queue for the interpreter lock.
 MAX_THREADS = 8
 
-_EVERY_ROW = slice(None)
+EVERY_ROW = slice(None)
 # Set on a thread while it works on a threaded job: a job inside it finds the cores busy.
 _inside_job = ContextVar("inside_job", default=False)
 
@@ -91,10 +91,22 @@ def map_blocks(work: Callable[[slice], R], rows: int, width: float = 1) -> list[
     """`work` on each block of rows, in order. A row counts as `width` cells: light work may say
     fewer than it has, and work with many temporaries more."""
     if rows * width <= BLOCK_CELLS:
-        return [work(_EVERY_ROW)]
+        return [work(EVERY_ROW)]
     step = max(int(BLOCK_CELLS / width), 1)
     blocks = [slice(start, start + step) for start in range(0, rows, step)]
     return map_tasks(work, blocks, int(rows * width))
+
+
+def map_parts(work: Callable[..., R], arrays: Sequence[Array], width: float = 1) -> list[R]:
+    """`map_blocks` for work that takes the same block of each array."""
+    rows = len(arrays[0])
+    if rows * width <= BLOCK_CELLS:
+        return [work(*arrays)]
+    return map_blocks(partial(_on_block, work, arrays), rows, width)
+
+
+def _on_block(work: Callable[..., R], arrays: Sequence[Array], block: slice) -> R:
+    return work(*[values[block] for values in arrays])
 
 
 def map_rows(convert: Callable[[Array], Any], values: Array, out: Array) -> Array:
@@ -140,11 +152,7 @@ def by_column(matrix: Array) -> Array:
     if matrix.flags.f_contiguous:
         return matrix
     out = np.empty(matrix.shape, matrix.dtype, order="F")
-
-    def fill(block: slice) -> None:
-        out[block] = matrix[block]
-
-    map_blocks(fill, len(matrix), 2 * min(matrix.shape[1], 256))
+    map_parts(np.copyto, (out, matrix), 2 * min(matrix.shape[1], 256))
     return out
 
 

@@ -40,12 +40,8 @@ class Estimator:
         rows: Batch | None = None,
         groups: Grouping | None = None,
     ) -> None:
-        self.card, self.settings, self.rows, self.groups = (
-            Scorecard(summary),
-            settings,
-            rows,
-            groups,
-        )
+        self.card = Scorecard(summary)
+        self.settings, self.rows, self.groups = settings, rows, groups
 
     @lazy
     def sample(self) -> Sample | None:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.base.blocks import copied, end_to_end, width_of
+from fourfold.base.blocks import EVERY_ROW, copied, end_to_end, width_of
 from fourfold.base.types import Array, Label
 from fourfold.inputs.arguments import Arguments
 from fourfold.inputs.classes import Classes
@@ -53,11 +53,11 @@ class Batch(NamedTuple):
     """Whether the scores are known to lie from 0.0 to 1.0 exactly."""
     seen: frozenset[Label] = frozenset()
     """The labels that occur, here or in earlier batches."""
+    source: Arguments | None = None
+    """The caller's arrays, while these may share memory with them."""
     top_score: Array | None = None
     cluster: Groups | None = None
     by: dict[str, Groups] | None = None
-    source: Arguments | None = None
-    """The caller's arrays, while these may share memory with them."""
 
     def width(self) -> int:
         """The values in a row of the widest array."""
@@ -91,7 +91,7 @@ class Batch(NamedTuple):
         return self.mapped(lambda values: values[:0].copy(), source=None)
 
     def take(self, block: slice) -> "Batch":
-        return self.mapped(lambda values: values[block])
+        return self if block == EVERY_ROW else self.mapped(lambda values: values[block])
 
     def relabelled(self, classes: Classes) -> "Batch":
         """The same rows among more classes."""

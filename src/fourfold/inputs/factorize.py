@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 from itertools import count
 from typing import Any
 
 import numpy as np
 
-from fourfold.base.blocks import largest, map_blocks, map_rows, smallest
+from fourfold.base.blocks import largest, map_blocks, map_parts, map_rows, smallest
 from fourfold.base.types import Array
 
-_UNSIGNED = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64}
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 _GLANCE_ROWS = 512
 _SAMPLE_ROWS = 4096
 _FEW_TEXTS = 512
@@ -24,9 +23,8 @@ def unsigned(values: Array) -> Array:
 
 
 def top_bits(values: Array) -> int:
-    """The largest of the values read as unsigned, in one pass."""
-    bits = values.view(_UNSIGNED[values.itemsize])
-    return bits.item(bits.argmax()) if bits.size <= 4096 else int(bits.max())
+    """The largest of the values read as unsigned: one pass checks both ends of a range from 0."""
+    return largest(values.view(_UNSIGNED[values.itemsize]))
 
 
 def code_type(classes: int) -> type[np.unsignedinteger[Any]]:
@@ -55,37 +53,22 @@ def codes_present(codes: Array, categories: int) -> Sequence[int]:
     present, read = np.zeros(categories, bool), 0
     while read < len(codes):
         more = codes[read : 16 * (read or categories)]
-        map_blocks(partial(_mark, present, more), len(more))
+        map_parts(lambda part: present.put(part, True), [more])
         if np.count_nonzero(present) == categories:
             return range(categories)
         read += len(more)
     return present.nonzero()[0].tolist()
 
 
-def _mark(present: Array, codes: Array, block: slice) -> None:
-    present.put(codes[block], True)
-
-
 def _numbers(values: Array) -> tuple[Array, Sequence[Any]]:
     is_float = values.dtype.kind == "f"
     # Labels from 0 up are their own codes. A glance at a long column says how wide those are.
-    kind: Any = np.uint8
-    limit = 128  # from 128 on, it could be a negative int8
+    size, limit = 1, 128  # from 128 on, it could be a negative int8
     is_long = len(values) > _SAMPLE_ROWS and not is_float and values.itemsize > 2
     if is_long and limit <= top_bits(values[:_GLANCE_ROWS]) < 1 << 16:
-        kind, limit = np.uint16, min(1 << 16, len(values))
-    codes = np.empty(len(values), kind)
-
-    def narrow_integers(block: slice) -> int:
-        part = codes[block] = values[block]
-        return top_bits(part)
-
-    def narrow_floats(block: slice) -> int:
-        with np.errstate(invalid="ignore"):
-            part = codes[block] = values[block]
-        return largest(codes[block]) if (codes[block] == part).all() else limit
-
-    top = max(map_blocks(narrow_floats if is_float else narrow_integers, len(values)))
+        size, limit = 2, min(1 << 16, len(values))
+    codes = np.empty(len(values), _UNSIGNED[size])
+    top = max(map_parts(_narrow_floats if is_float else _narrow_integers, (values, codes)))
     if top < limit:
         return codes, range(top + 1)
     if is_float:
@@ -99,6 +82,17 @@ def _numbers(values: Array) -> tuple[Array, Sequence[Any]]:
         return _by_sorting(values)
     codes = np.empty(len(values), code_type(high - low + 1))
     return map_rows(lambda part: unsigned(part - low), values, codes), range(low, high + 1)
+
+
+def _narrow_integers(values: Array, codes: Array) -> int:
+    codes[...] = values
+    return top_bits(values)
+
+
+def _narrow_floats(values: Array, codes: Array) -> int:
+    with np.errstate(invalid="ignore"):
+        codes[...] = values
+    return largest(codes) if (codes == values).all() else 256
 
 
 def _by_sorting(values: Array) -> tuple[Array, Sequence[Any]]:

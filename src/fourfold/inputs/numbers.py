@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.base.blocks import largest, map_blocks, smallest, width_of
+from fourfold.base.blocks import largest, map_parts, smallest, width_of
 from fourfold.base.errors import InputError, RowError
 from fourfold.base.types import Array
 from fourfold.inputs.columns import Column
@@ -54,19 +54,7 @@ class Range(IntEnum):
 
 def check_scores(scores: Array) -> Range:
     """Refuse NaN, and say where the scores lie."""
-
-    def range_of(block: slice) -> Range:
-        part = scores[block]
-        # One pass settles the usual case: as unsigned bits, NaN and negatives lie above 1.
-        if top_bits(part) <= BITS_OF_ONE[part.itemsize]:
-            return Range.UNIT
-        top = largest(part)
-        if top != top:
-            return Range.NAN
-        near = top <= 1 + RANGE_TOLERANCE and smallest(part) >= -RANGE_TOLERANCE
-        return Range.NEARLY_UNIT if near else Range.ANY
-
-    widest = max(map_blocks(range_of, len(scores), width_of(scores) / 2))
+    widest = max(map_parts(_range_of, [scores], width_of(scores) / 2))
     if widest is Range.NAN:
         row, place = _first(np.isnan, scores)
         advice = "Every row needs a score: mend the model's output, or leave the row out."
@@ -74,24 +62,36 @@ def check_scores(scores: Array) -> Range:
     return widest
 
 
-def rows_sum_to_one(scores: Array) -> bool:
-    def within_tolerance(block: slice) -> bool:
-        sums = scores[block] @ ones
-        return bool(1 - smallest(sums) <= SUM_TOLERANCE >= largest(sums) - 1)
+def _range_of(scores: Array) -> Range:
+    # One pass settles the usual case: as unsigned bits, NaN and negatives lie above 1.
+    if top_bits(scores) <= BITS_OF_ONE[scores.itemsize]:
+        return Range.UNIT
+    top = largest(scores)
+    if top != top:
+        return Range.NAN
+    near = top <= 1 + RANGE_TOLERANCE and smallest(scores) >= -RANGE_TOLERANCE
+    return Range.NEARLY_UNIT if near else Range.ANY
 
+
+def rows_sum_to_one(scores: Array) -> bool:
     ones = np.ones(scores.shape[1], scores.dtype)
-    return all(map_blocks(within_tolerance, len(scores), scores.shape[1] / 2))
+
+    def within_tolerance(rows: Array) -> bool:
+        sums = rows @ ones
+        return max(1 - smallest(sums), largest(sums) - 1) <= SUM_TOLERANCE
+
+    with np.errstate(all="ignore"):  # infinite scores simply fail the test
+        return all(map_parts(within_tolerance, [scores], scores.shape[1] / 2))
 
 
 def read_weights(column: Column) -> tuple[Array, bool]:
     """The weights as float64, and whether any is 0."""
     weights = as_floats(column, "weights").astype(np.float64, copy=False)
 
-    def lowest_if_sound(block: slice) -> float:
-        part = weights[block]
+    def lowest_if_sound(part: Array) -> float:
         return smallest(part) if largest(part) <= MAX_WEIGHT else -1
 
-    lowest = min(map_blocks(lowest_if_sound, len(weights)))
+    lowest = min(map_parts(lowest_if_sound, [weights]))
     if lowest < 0:
         row, _ = _first(lambda values: ~((values >= 0) & (values <= MAX_WEIGHT)), weights)
         weight = weights[row].item()

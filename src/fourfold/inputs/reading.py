@@ -188,7 +188,7 @@ def _batch(
         threshold,
         in_unit_range,
         seen,
-        source=arguments,
+        arguments,
     )
 
 

@@ -75,7 +75,7 @@ def _are_rows_already(arguments: Arguments) -> bool:
     rows, is_indexed = arguments.truth.values.shape, False
     if len(rows) > 1 or arguments.by:
         return False
-    for column in filter(None, arguments[:6]):
+    for column in filter(None, arguments[1:6]):
         shape = column.values.shape
         if shape != rows and not (
             column is arguments.scores and shape[:-1] == rows and shape[1] > 1

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.base.blocks import BLOCK_CELLS, largest, map_blocks, map_tasks, width_of
+from fourfold.base.blocks import BLOCK_CELLS, largest, map_blocks, map_parts, map_tasks, width_of
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.inputs.factorize import code_type
@@ -37,8 +37,7 @@ class _RowCounts(Counts):
     def __init__(self, truth: Array, pred: Array, size: int) -> None:
         self.size, self._rows = size, np.empty(len(truth), _pair_type(size * size))
 
-        def count(block: slice) -> Array:
-            true, predicted, pairs = truth[block], pred[block], self._rows[block]
+        def count(true: Array, predicted: Array, pairs: Array) -> Array:
             np.multiply(true, size, pairs, dtype=pairs.dtype, casting="unsafe")
             np.add(pairs, predicted, pairs, casting="unsafe")
             outcomes = np.multiply(true == predicted, size, dtype=code_type(2 * size))
@@ -47,7 +46,7 @@ class _RowCounts(Counts):
                 [np.bincount(outcomes, None, 2 * size), np.bincount(predicted, None, size)]
             )
 
-        totals = reduce(np.add, map_blocks(count, len(truth), _table_width(size)))
+        totals = reduce(np.add, map_parts(count, (truth, pred, self._rows), _table_width(size)))
         self._fn, self._tp, self._flagged = totals.reshape(3, size)
 
     @lazy
@@ -177,14 +176,13 @@ def _by_label(count: Callable[..., Counts], truth: Array, pred: Array) -> Counts
 
 
 def _count_two(truth: Array, pred: Array) -> Array:
-    def count(block: slice) -> Array:
-        true, predicted = truth[block], pred[block]
+    def count(true: Array, predicted: Array) -> Array:
         tp = _count_true(true & predicted)
         fn, fp = _count_true(true) - tp, _count_true(predicted) - tp
         return np.array((len(true) - tp - fn - fp, fp, fn, tp), np.int64).T
 
     # These cells are one byte each, so a block holds four times as many.
-    return reduce(np.add, map_blocks(count, len(truth), min(width_of(truth), 64) / 4))
+    return reduce(np.add, map_parts(count, (truth, pred), min(width_of(truth), 64) / 4))
 
 
 def _count_sparse(truth: Array, pred: Array, size: int, weights: Array | None) -> Counts:

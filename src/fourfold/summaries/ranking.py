@@ -14,8 +14,6 @@ from fourfold.summaries.segments import Segments
 from fourfold.summaries.sorting import edges_of, sort_scores
 from fourfold.summaries.steps import Steps, Stretch, Term
 
-_ALL = slice(None)
-
 
 class Ranking(NamedTuple):
     """Entries by ascending score. They stay one a row: grouping ties costs more than the sort."""
@@ -100,7 +98,7 @@ class Ranking(NamedTuple):
 
     def steps(self) -> tuple[Array, Steps]:
         """Every distinct score, from the highest, with its step."""
-        starts, steps = self.steps_in(_ALL)
+        starts, steps = self.steps_in(blocks.EVERY_ROW)
         return self.scores[starts][::-1], steps
 
     def over_positives(self, term: Term, is_linear: bool = False) -> tuple[Any, Any, Any]:
@@ -109,7 +107,7 @@ class Ranking(NamedTuple):
         `is_linear` promises that the sum of the terms is the term of the sums, which is quicker.
         """
         if self.groups:
-            starts, steps = self.steps_in(_ALL)
+            starts, steps = self.steps_in(blocks.EVERY_ROW)
             segments = self.segments(starts)
             assert segments is not None
             terms = steps.positives * term(steps)

@@ -9,12 +9,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.base.blocks import copied, largest, map_blocks, map_tasks, smallest, thread_count
+from fourfold.base.blocks import (
+    copied,
+    largest,
+    map_blocks,
+    map_parts,
+    map_tasks,
+    smallest,
+    thread_count,
+)
 from fourfold.base.types import Array
 from fourfold.inputs.factorize import unsigned
 
-_SIGNED = {4: np.int32, 8: np.int64}
-_UNSIGNED = {4: np.uint32, 8: np.uint64}
+_SIGNED: dict[int, Any] = {4: np.dtype(np.int32), 8: np.dtype(np.int64)}
+_UNSIGNED: dict[int, Any] = {4: np.dtype(np.uint32), 8: np.dtype(np.uint64)}
 _MAGNITUDE = {4: (1 << 31) - 1, 8: (1 << 63) - 1}
 
 
@@ -86,17 +94,16 @@ def _order_of(scores: Array) -> int:
 
 
 def _rises(scores: Array) -> bool:
-    def rises(block: slice) -> bool:
-        return not np.count_nonzero(scores[1:][block] < scores[:-1][block])
+    def falls(before: Array, after: Array) -> bool:
+        return bool((after < before).any())
 
-    return all(map_blocks(rises, len(scores) - 1, _LIGHT))
+    return not any(map_parts(falls, (scores[:-1], scores[1:]), _LIGHT))
 
 
 def _fit(scores: Array, extra_bits: int) -> _Scale:
     magnitude = _MAGNITUDE[scores.itemsize]
 
-    def extremes(block: slice) -> tuple[int, int, int, bool]:
-        bits = unsigned(scores[block])
+    def extremes(bits: Array) -> tuple[int, int, int, bool]:
         top_bits = largest(bits)
         if top_bits > magnitude:
             bits = bits & magnitude
@@ -104,7 +111,7 @@ def _fit(scores: Array, extra_bits: int) -> _Scale:
         gap = low - 1 if low else smallest(bits - 1)  # zero wraps round, out of the way
         return top_bits, largest(bits) if top_bits > magnitude else top_bits, gap, not low
 
-    top_bits, tops, gaps, zeros = zip(*map_blocks(extremes, len(scores), _LIGHT), strict=True)
+    top_bits, tops, gaps, zeros = zip(*map_parts(extremes, [unsigned(scores)], _LIGHT), strict=True)
     top = max(tops)
     if max(top_bits) <= magnitude and top.bit_length() + extra_bits <= 8 * scores.itemsize:
         return _Scale(top.bit_length())
@@ -118,36 +125,31 @@ def _sort_with_classes(
     integer = _SIGNED if scale.folded else _UNSIGNED
     size = scores.itemsize if scale.width + class_bits <= 8 * scores.itemsize else 8
     keys = np.empty(len(scores), integer[size])
-    sorted_classes = np.empty(len(scores), classes.dtype)
+    codes = np.empty(len(scores), classes.dtype)
     bits = keys if size == scores.itemsize else np.empty(len(scores), integer[scores.itemsize])
-    sorted_codes = unsigned(sorted_classes)
-    shift, class_mask = _operands(class_bits, keys.dtype, sorted_codes.dtype)
+    shift, class_mask = _operands(class_bits, keys.dtype, classes.itemsize)
 
-    def pack(block: slice) -> None:
-        part = keys[block]
-        np.left_shift(scale.to_integers(scores[block]), shift, part)
-        np.bitwise_or(part, classes[block], part, dtype=part.dtype, casting="unsafe")
+    def pack(keys: Array, scores: Array, classes: Array) -> None:
+        np.left_shift(scale.to_integers(scores), shift, keys)
+        np.bitwise_or(keys, classes, keys, dtype=keys.dtype, casting="unsafe")
 
-    def unpack(block: slice) -> None:
-        part, sorted_part = keys[block], sorted_codes[block]
-        sorted_part[...] = part
-        sorted_part &= class_mask
-        part >>= shift
-        if bits is not keys:
-            bits[block] = part
+    def unpack(keys: Array, bits: Array, codes: Array) -> None:
+        codes[...] = keys
+        codes &= class_mask
+        np.right_shift(keys, shift, bits, casting="unsafe")
         if scale.folded:
-            scale.restore(bits[block])
+            scale.restore(bits)
 
-    map_blocks(pack, len(keys), _LIGHT)
+    map_parts(pack, (keys, scores, classes), _LIGHT)
     sort_in_place(keys)
-    map_blocks(unpack, len(keys), _LIGHT)
-    return bits.view(scores.dtype), sorted_classes
+    map_parts(unpack, (keys, bits, codes.view(class_mask.dtype)), _LIGHT)
+    return bits.view(scores.dtype), codes
 
 
 @cache
-def _operands(class_bits: int, key_type: Any, code_type: Any) -> tuple[Array, Array]:
+def _operands(class_bits: int, key_type: Any, code_size: int) -> tuple[Array, Array]:
     """NumPy takes longer to convert a Python integer than to shift 1,000 keys by it."""
-    return np.array(class_bits, key_type), np.array((1 << class_bits) - 1, code_type)
+    return np.array(class_bits, key_type), np.array((1 << class_bits) - 1, f"u{code_size}")
 
 
 def _sort_with_rows(scores: Array, others: tuple[Array, ...], scale: _Scale) -> tuple[Array, ...]:
