@@ -35,6 +35,8 @@ class Design(NamedTuple):
 
 
 INDEPENDENT = Design()
+CONSERVATIVE = "-conservative"
+"""The suffix where the dependence is unknown, and taken to be the worst."""
 
 
 @lru_cache(maxsize=64)

@@ -12,6 +12,7 @@ from fourfold.formulas.catalogue import Measure
 from fourfold.formulas.plan import resolved
 from fourfold.formulas.scorecard import ROUNDING, Scorecard, quietly
 from fourfold.inference.bootstrap import Resampler
+from fourfold.inference.degrees import Degrees
 from fourfold.inference.intervals import Intervals
 from fourfold.inference.jackknife import jackknife_variance
 from fourfold.inference.limits import limits_of, scale_of
@@ -48,6 +49,7 @@ class PairedTests:
         self.models, self.measures, self.settings = models, measures, settings
         self.samples = [own.sample for own in models if own.sample]
         self.card, self.sample = models[0].card, self.samples[0]
+        self.degrees = Degrees(self.card, self.sample)
         self.tail = (1 - models[0].confidence) / 2
 
     @quietly
@@ -61,9 +63,8 @@ class PairedTests:
         lowest, highest = limits_of(measure, self.card)
         low = min(max(paired.low, lowest - highest), value)
         high = max(min(paired.high, highest - lowest), value)
-        return Paired(
-            value, float(low), float(high), float(paired.se), float(paired.p), paired.test
-        )
+        se, p = float(paired.se), float(paired.p)
+        return Paired(value, float(low), float(high), se, p, paired.test)
 
     def _test_for(self, measure: Measure) -> Callable[[Measure, int, float], Paired]:
         batch = self.sample.batch
@@ -92,7 +93,7 @@ class PairedTests:
 
     def _delong(self, measure: Measure, model: int, value: float) -> Paired:
         positive = self.sample.is_of_class(self.card.positive_position)
-        rows = self._effective_rows(positive)
+        rows = self.degrees.rows_by_side
         variances = class_mass(positive, 2, self._contributions(measure, model) ** 2)
         se = sqrt((variances * rows / np.maximum(rows - 1, 1)).sum())
         degrees = max(rows.min() - 1, 1) if rows.min() < FEWEST_FOR_NORMAL else np.inf
@@ -101,22 +102,22 @@ class PairedTests:
     def _delta(self, measure: Measure, model: int, value: float) -> Paired:
         se = sqrt(self.sample.variance_of(self._contributions(measure, model)))
         test = "delong-clustered" if measure.name == "roc_auc" else "paired-delta"
-        degrees = self._degrees(measure)
+        degrees = self.degrees.of(measure)
         return self._by_standard_error(value, se / _shrinkage(degrees), degrees, test)
 
     def _jackknife(self, measure: Measure, model: int, value: float) -> Paired:
-        old, new = self.models[0].influences, self.models[model].influences
+        old, new = (self.models[at].scores.influences for at in (0, model))
         assert old is not None
         assert new is not None
         se = sqrt(jackknife_variance(measure.metric, self.card.positive_position, old, new))
-        return self._by_standard_error(value, se, self._degrees(measure), "paired-jackknife")
+        return self._by_standard_error(value, se, self.degrees.of(measure), "paired-jackknife")
 
     def _has_heavy_negatives(self, measure: Measure) -> bool:
         sample = self.sample
         if measure.average or not measure.metric.lost_to_negative or sample.batch.weights is None:
             return False
         positive = sample.is_of_class(self.card.positive_position)
-        units = class_mass(positive, 2, sample.batch.weights) / self._effective_rows(positive)
+        units = class_mass(positive, 2, sample.batch.weights) / self.degrees.rows_by_side
         return bool(units[0] > HEAVY * units[1])
 
     def _bootstrap(self, measure: Measure, model: int, value: float) -> Paired:
@@ -126,7 +127,7 @@ class PairedTests:
         draws = (draws[~np.isnan(draws)] / scale).round(12) * scale
         if len(draws) < 2:
             return Paired(value, -np.inf, np.inf, nan, 1, "paired-bootstrap")
-        degrees = self._degrees(measure)
+        degrees = self.degrees.of(measure)
         tail = _special().ndtr(_special().stdtrit(degrees, self.tail) / _shrinkage(degrees))
         least, most = draws - self._bias(measure, model), draws + self._bias(measure, 0)
         low, high = np.quantile(least, tail), np.quantile(most, 1 - tail)
@@ -153,7 +154,7 @@ class PairedTests:
 
         A share of the rows too small to have shown itself could still go either way.
         """
-        units = self._degrees(measure) + 1
+        units = self.degrees.of(measure) + 1
         unseen = 1 - self.tail ** (1 / units)
         bounds = [self.models[at].of(measure) for at in (0, model)]
         scale = scale_of(measure, self.card)
@@ -171,45 +172,10 @@ class PairedTests:
     def _contributions(self, measure: Measure, model: int) -> Array:
         return self.models[model].contributions(measure) - self.models[0].contributions(measure)
 
-    def _effective_rows(self, classes: Array) -> Array:
-        size = 2 if classes.dtype == bool else len(self.sample.batch.classes.labels)
-        weights, squares = self.sample.batch.weights, self.sample.squared_weights
-        return class_mass(classes, size, weights) ** 2 / class_mass(classes, size, squares)
-
     @lazy
     def _is_plain(self) -> bool:
         batch = self.sample.batch
         return not batch.cluster and (batch.weights is None or np.ptp(batch.weights) == 0)
-
-    def _degrees(self, measure: Measure) -> Any:
-        """One less than the independent units that the measure rests on."""
-        metric, average = resolved(measure, self.card.task)
-        joint = self.card.is_joint(metric)
-        if self.card.task == "binary" or not (average or joint or metric.summary == "sums"):
-            return max(self._rarer_side - 1, 1)
-        if average == "macro" or (joint and metric.summary == "ranking"):
-            return max(min(self._all_rows - 1, self._pooled_degrees), 1)
-        return max(self._all_rows - 1, 1)
-
-    @lazy
-    def _rarer_side(self) -> Any:
-        if backing := self.sample.backing(position := self.card.positive_position):
-            return backing.holding
-        return np.nanmin(self._effective_rows(self.sample.is_of_class(position)))
-
-    @lazy
-    def _all_rows(self) -> Any:
-        if backing := self.sample.backing():
-            return backing.holding
-        return self._effective_rows(np.ones(len(self.sample.batch.truth), bool))[1]
-
-    @lazy
-    def _pooled_degrees(self) -> Any:
-        """Satterthwaite's, for a mean over classes: the rarest make most of its variance."""
-        rows = self._effective_rows(self.sample.batch.truth)
-        rows = rows[:, 1] if rows.ndim == 2 else rows
-        rows = rows[rows > 0]
-        return (1 / rows).sum() ** 2 / (1 / rows**2 / np.maximum(rows - 1, 1)).sum()
 
     @lazy
     def _draws(self) -> dict[Measure, Array]:

@@ -1,0 +1,123 @@
+"""The intervals of ranking metrics and sums: for each class, and averaged."""
+
+from collections.abc import Callable
+from copy import copy
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fourfold.base.blocks import map_tasks
+from fourfold.base.types import Array
+from fourfold.formulas.catalogue import Measure, Metric
+from fourfold.formulas.scorecard import Scorecard
+from fourfold.inference.bounds import CONSERVATIVE, INDEPENDENT, Bounds, Design, summed_reach, z_for
+from fourfold.inference.clusters import Backing
+from fourfold.inference.designs import design_of
+from fourfold.inference.influence import Influences, shares_in
+from fourfold.inference.means import sum_bounds
+from fourfold.inference.ranks import Spread, ranking_bounds, spread_of
+from fourfold.inference.sample import Sample
+
+
+class OfScores:
+    def __init__(self, card: Scorecard, confidence: float, sample: Sample | None) -> None:
+        self.card, self.confidence, self.sample = card, confidence, sample
+        self.z = z_for(confidence)
+        self.influences = Influences(card, sample) if sample else None
+        self._spreads: dict[tuple[Metric, int | None], Spread] = {}
+
+    def at(self, confidence: float) -> "OfScores":
+        """At another level; the passes over the rows and rankings are shared."""
+        other = copy(self)
+        other.confidence, other.z = confidence, z_for(confidence)
+        return other
+
+    def of_class(self, metric: Metric, position: int | None) -> Bounds:
+        """With no position, of each class. A sum over whole rows is that of class 0."""
+        card, sample, influences = self.card, self.sample, self.influences
+
+        def bounds(design: Design) -> Bounds:
+            if metric.summary == "sums":
+                return sum_bounds(metric, card.summary.sums[metric.name], self.z, design)
+            value = card.per_class(metric) if position is None else card.of_class(metric, position)
+            return ranking_bounds(metric, value, self._spread(metric, position), self.z, design)
+
+        if not (sample and influences and sample.rows_depend):
+            return bounds(INDEPENDENT)
+
+        def each(work: Callable[[int], Any]) -> Any:
+            return self._for_classes(metric, position, work, influences)
+
+        influence, is_ranking = partial(influences.of_class, metric), metric.summary == "ranking"
+        if metric.is_binned:
+            independent = each(lambda at: sample.squared_sum(sample.weighed(influence(at))))
+        else:
+            independent = bounds(INDEPENDENT).se ** 2
+        variance, backing = each(lambda at: sample.variance(influence(at))), None
+        if sample.clusters:
+            backing = Backing(*each(lambda at: sample.backing(at if is_ranking else None)))
+        return bounds(design_of(independent, variance, backing, self.confidence))
+
+    def average(self, measure: Measure, per_class: Callable[[Metric], Bounds]) -> Bounds:
+        card, metric = self.card, measure.metric
+        value = card.values(measure)
+        if measure.average == "micro" and metric.per_row is None:
+            classes = len(card.summary.classes.labels)
+            design = Design(classes, classes, CONSERVATIVE)  # each row is there once a class
+            pooled = card.pooled(metric)
+            if metric.summary == "sums":
+                return sum_bounds(metric, pooled, self.z, design)
+            return ranking_bounds(metric, value, spread_of(metric, pooled, value), self.z, design)
+        each, values, shares = per_class(metric), card.per_class(metric), shares_in(card, measure)
+        down, up, se = (
+            np.where(shares > 0, shares * own, 0)
+            for own in (values - each.low, each.high - values, each.se)
+        )
+        if self.influences is None or metric.is_binned:
+            low, high = value - down.sum(-1), value + up.sum(-1)
+            return Bounds(low, high, se.sum(-1), each.method + CONSERVATIVE)
+        variance = self.influences.sample.variance(self.influences.of(measure))
+        stretch = np.sqrt(design_of((se**2).sum(-1), variance).stretch)
+        down, up = (own * stretch for own in summed_reach(down**2, up**2, (self.z * se) ** 2))
+        if metric.optimism:  # unlike noise, a bias does not average out over classes
+            biases = card.for_each_ranking(metric.optimism) / self._spread(metric, None).rows[0]
+            down = down + np.where(shares > 0, shares * biases, 0).sum(axis=-1)
+        return Bounds(value - down, value + up, np.sqrt(variance), each.method)
+
+    def contributions(self, measure: Measure) -> Array:
+        assert self.influences is not None
+        return self.influences.sample.weighted(self.influences.of(measure))
+
+    def _spread(self, metric: Metric, position: int | None) -> Spread:
+        card, sample = self.card, self.sample
+        # Where the rows must be ranked anyway, their slopes serve this too.
+        is_traced = sample and (sample.rows_depend or card.task != "binary")
+        influences = self.influences if is_traced and not card.summary.grid else None
+
+        def of_class(at: int) -> Spread:
+            if influences:
+                return influences.spread(metric, at)
+            return spread_of(metric, card.ranking_of(at), card.of_class(metric, at))
+
+        if (metric, position) not in self._spreads:
+            found = self._for_classes(metric, position, of_class, influences)
+            self._spreads[metric, position] = Spread(*found)
+        return self._spreads[metric, position]
+
+    def _for_classes(
+        self,
+        metric: Metric,
+        position: int | None,
+        work: Callable[[int], Any],
+        influences: Influences | None,
+    ) -> Any:
+        """`work` on one class, or with None on each, along a last axis."""
+        summary = self.card.summary
+        positions = range(len(summary.classes.labels)) if position is None else [position]
+        if influences:
+            influences.prepare(metric, positions)
+        if position is not None:
+            return work(position)
+        self.card.per_class(metric)  # once, and not by each thread
+        return np.stack(map_tasks(work, positions, summary.rows * len(positions)), -1)
