@@ -27,9 +27,11 @@ def _seeded():
     keras.utils.set_random_seed(0)
 
 
-@pytest.fixture
-def measure():
+@pytest.fixture(params=["in NumPy", "by the back end"])
+def measure(request, monkeypatch):
     """Feed a metric some batches, each (truth, scores) or with weights, and give its result."""
+    if request.param == "by the back end":  # as in a compiled step, or on an accelerator
+        monkeypatch.setattr("fourfold.keras.tensors._is_at_hand", lambda values: False)
 
     def measured(metric, *batches):
         for batch in batches:

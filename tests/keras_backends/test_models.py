@@ -53,7 +53,7 @@ def _short_compile():
 
 
 @pytest.mark.usefixtures("_short_compile")
-def test_fit_with_jit_then_save_and_load(data, measure, tmp_path):
+def test_fit_with_jit_then_save_and_load(data, tmp_path):
     truth, x, weights = data["one-hot"]
     metrics = every_metric()
     model = keras.Sequential([keras.Input((4,)), keras.layers.Dense(4, "softmax")])
@@ -70,7 +70,7 @@ def test_fit_with_jit_then_save_and_load(data, measure, tmp_path):
     logs = loaded.evaluate(x, truth, 80, sample_weight=weights, verbose=0, return_dict=True)
     batch = truth, keras.ops.convert_to_numpy(model(x)), weights
     for compiled, eager in zip(metrics, every_metric(), strict=True):
-        assert logs[compiled.name] == pytest.approx(measure(eager, batch), 1e-4), compiled.name
+        assert logs[compiled.name] == pytest.approx(float(eager(*batch)), 1e-4), compiled.name
 
 
 @pytest.mark.usefixtures("_short_compile")
@@ -96,6 +96,17 @@ def test_compilers_keep_exact_counts_and_nan(jit, echo):
     scores = ones.copy()
     scores[3] = np.nan
     assert np.isnan(model.evaluate(scores, ones, 1, 0, weights)[1])
+
+
+@pytest.mark.usefixtures("_short_compile")
+@pytest.mark.parametrize("jit", [False, True])
+def test_a_wide_output_is_counted_in_a_compiled_step(jit, echo):
+    truth, scores = np.random.default_rng(0).random((2, 50, 500), np.float32)
+    model = echo(500, metrics=[fk.BinaryAccuracy(), fk.F1Score("macro", 0.5)], jit_compile=jit)
+    _, *results = model.evaluate(scores, truth.round(), verbose=0)
+    labels = truth > 0.5, scores > 0.5
+    expected = [1 - sklearn.hamming_loss(*labels), sklearn.f1_score(*labels, average="macro")]
+    assert results == pytest.approx(expected, 1e-5)
 
 
 def test_beside_keras_own_metrics(data):

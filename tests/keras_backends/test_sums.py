@@ -22,7 +22,8 @@ def test_weights_do_not_drift_in_a_large_batch(measure):
     assert measure(fk.TruePositives(), (ones, ones, ones / 10)) == pytest.approx(10_000, 2e-5)
 
 
-def test_a_pair_of_float32_holds_the_exact_sum():
+@pytest.mark.parametrize("on_host", [False, True])
+def test_a_pair_of_float32_holds_the_exact_sum(on_host):
     """JAX always uses the pair, and torch does on a device without float64."""
     metric = keras.Metric()
     sums = PairedSums(metric, 3)
@@ -33,7 +34,8 @@ def test_a_pair_of_float32_holds_the_exact_sum():
             random.integers(0, 3, 5_000, np.int32),
             random.integers(0, 9, 5_000) * scale,
         )
-        sums.add(keras.ops.array(slots), keras.ops.array(weights.astype(np.float32)))
+        held = np.asarray if on_host else keras.ops.array
+        sums.add(held(slots), held(weights.astype(np.float32)))
         expected += np.bincount(slots, weights)
     held = sum(variable.numpy().astype(np.float64) for variable in metric.variables)
     np.testing.assert_array_equal(held, expected)

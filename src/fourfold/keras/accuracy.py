@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from keras import ops
-
 from fourfold.base.errors import InputError
 from fourfold.formulas.counts import accuracy
 from fourfold.keras.base import (
@@ -15,6 +13,7 @@ from fourfold.keras.base import (
 )
 from fourfold.keras.batch import (
     Batch,
+    Given,
     as_floats,
     is_number,
     lined_up,
@@ -23,8 +22,8 @@ from fourfold.keras.batch import (
     read_weights,
     shape_of,
 )
-from fourfold.keras.sums import Tensor
 from fourfold.keras.table import Table, cells_of_predictions
+from fourfold.keras.tensors import Tensor, library_of
 
 
 class _Accuracy(CountingMetric):
@@ -38,12 +37,12 @@ class _Accuracy(CountingMetric):
     def total(self) -> Tensor:
         """The weight of the right answers."""
         cells = self._cells()
-        return (cells.tp + cells.tn)[0]
+        return self._exposed((cells.tp + cells.tn)[0])
 
     @property
     def count(self) -> Tensor:
         """The weight of all answers."""
-        return self._cells().total[0]
+        return self._exposed(self._cells().total[0])
 
     def _value(self, positives: Tensor, negatives: Tensor) -> Tensor:
         return zero_if_undefined(accuracy(cells_of_predictions(positives, negatives))[0])
@@ -59,8 +58,8 @@ class BinaryAccuracy(_Accuracy):
         super().__init__(name, dtype, threshold=threshold)
         self.threshold = read_number("threshold", threshold)
 
-    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
-        batch = read_entries(y_true, y_pred, sample_weight)
+    def _count(self, given: Given) -> None:
+        batch = read_entries(given)
         self._table.add(batch, batch.scores > self.threshold)
 
 
@@ -69,26 +68,27 @@ class _ClassAccuracy(_Accuracy):
 
     _sparse = False
 
-    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
-        truth, scores = as_floats(y_true), as_floats(y_pred)
+    def _count(self, given: Given) -> None:
+        xp = library_of(given.scores)
+        truth, scores = map(as_floats, given.for_row_work()[:2])
         if shape_of(scores)[-1:] in ((), (1,), (None,)):
             raise InputError(
                 f"{self.name} needs a score for each class, but y_pred has shape "
                 f"{shape_of(scores)}. For one sigmoid output, use BinaryAccuracy."
             )
         if self._sparse:
-            given = one_for_each_row(truth, scores)
-            classes = ops.cast(given, "int32")
-            known = (given >= 0) & (given < scores.shape[-1])
-            known = known & (ops.cast(classes, "float32") == given)
+            truth = one_for_each_row(truth, scores)
+            classes = xp.cast(truth, "int32")
+            known = (truth >= 0) & (truth < scores.shape[-1])
+            known = known & (xp.cast(classes, "float32") == truth)
         else:
             truth = lined_up(truth, scores, scores, "For class numbers, use the Sparse metric.")
-            classes, known = ops.argmax(truth, -1), ops.sum(truth, -1) > 0
-        sound = known & ops.all(is_number(scores), -1)
-        self._judge(classes, scores, sound, read_weights(sample_weight, y_pred, classes))
+            classes, known = xp.argmax(truth, -1), xp.sum(truth, -1) > 0
+        sound = known & xp.all(is_number(scores), -1)
+        self._judge(classes, scores, sound, read_weights(given, classes))
 
     def _judge(self, classes: Tensor, scores: Tensor, sound: Tensor, weights: Tensor) -> None:
-        self._add(ops.argmax(scores, -1) == classes, sound, weights)
+        self._add(library_of(scores).argmax(scores, -1) == classes, sound, weights)
 
     def _add(self, right: Tensor, sound: Tensor, weights: Tensor) -> None:
         self._table.add(Batch(right, None, sound, weights), 1)
@@ -118,19 +118,19 @@ class _TopKAccuracy(_ClassAccuracy):
         self.k = read_count("k", k)
 
     def _judge(self, classes: Tensor, scores: Tensor, sound: Tensor, weights: Tensor) -> None:
-        own = ops.take_along_axis(scores, ops.where(sound, classes, 0)[..., None], -1)
+        xp = library_of(scores)
+        own = xp.take_along_axis(scores, xp.where(sound, classes, 0)[..., None], -1)
         above, tied = (
-            ops.sum(ops.cast(found, "float32"), -1, keepdims=True)
-            for found in (scores > own, scores == own)
+            xp.sum(xp.cast(found, "float32"), -1) for found in (scores > own, scores == own)
         )
         # Classes that tie for the last places share them, so a row is part right and part wrong.
-        share = ops.clip((self.k - above) / tied, 0.0, 1.0)
-        right = ops.arange(2, dtype="int32") == 1
-        parts = ops.where(right, share, 1 - share)
+        share = xp.clip((self.k - above) / tied, 0.0, 1.0)
+        right = (xp.arange(2, dtype="int32") == 1)[(..., *[None] * len(share.shape))]
+        parts = xp.stack([1 - share, share])
         if weights is not None:
             # A NaN score leaves no share, which must not matter in a row of weight 0.
-            parts = ops.where(weights[..., None] == 0, 0.0, parts * weights[..., None])
-        self._add(right, sound[..., None], parts)
+            parts = xp.where(weights == 0, 0.0, parts * weights)
+        self._add(right, sound, parts)
 
 
 @serializable
@@ -162,12 +162,13 @@ class SparseTopKCategoricalAccuracy(_TopKAccuracy):
         super().__init__(k, name, dtype, from_sorted_ids=from_sorted_ids)
         self.from_sorted_ids = from_sorted_ids
 
-    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
+    def _count(self, given: Given) -> None:
+        xp = library_of(given.scores)
         if not self.from_sorted_ids:
-            super().update_state(y_true, y_pred, sample_weight)
+            super()._count(given)
             return
-        ids = ops.convert_to_tensor(y_pred)[..., : self.k]
-        truth = one_for_each_row(ops.convert_to_tensor(y_true, ids.dtype), ids)
-        right = ops.any(ids == truth[..., None], -1)
-        sound = ops.all(is_number(ids), -1) & is_number(truth)
-        self._add(right, sound, read_weights(sample_weight, y_pred, right))
+        ids = given.scores[..., : self.k]
+        truth = one_for_each_row(xp.cast(given.truth, ids.dtype), ids)
+        right = xp.any(ids == truth[..., None], -1)
+        sound = xp.all(is_number(ids), -1) & is_number(truth)
+        self._add(right, sound, read_weights(given, right))

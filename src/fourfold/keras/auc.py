@@ -19,10 +19,10 @@ from fourfold.keras.base import (
     weighted_mean,
     zero_if_undefined,
 )
-from fourfold.keras.batch import read_entries, shape_of
+from fourfold.keras.batch import Given, read_entries, shape_of
 from fourfold.keras.grid import FineGrid, ListedGrid
-from fourfold.keras.sums import Tensor
 from fourfold.keras.table import Table, cells_at_cuts
+from fourfold.keras.tensors import BACKEND, Tensor, library_of, on_host
 from fourfold.summaries.counts import Cells
 from fourfold.summaries.steps import Steps
 
@@ -89,8 +89,8 @@ class AUC(CountingMetric):
         edges, margin = self._grid.thresholds(), keras.config.epsilon()
         return [edges.min(initial=0) - margin, *edges.tolist(), edges.max(initial=1) + margin]
 
-    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
-        batch = read_entries(y_true, y_pred, sample_weight)
+    def _count(self, given: Given) -> None:
+        batch = read_entries(given)
         shape = shape_of(batch.scores)
         if self.multi_label and len(shape) < 2:
             raise InputError(
@@ -103,7 +103,7 @@ class AUC(CountingMetric):
                     f"but y_pred has shape {shape}."
                 )
             if not self.multi_label:
-                own = ops.array(list(self.label_weights), "float32")
+                own = library_of(given.scores).array(list(self.label_weights), "float32")
                 batch = batch._replace(
                     weights=own if batch.weights is None else batch.weights * own
                 )
@@ -112,10 +112,13 @@ class AUC(CountingMetric):
         table.add(batch, self._grid.bins_of(batch.scores))
 
     def _cells(self) -> Cells:
-        cells = (ops.flip(cell, 1) for cell in _cells_from_none(*self._read()[:2])[:4])
-        return Cells(*(ops.transpose(cell) if self.multi_label else cell[0] for cell in cells))
+        positives, negatives, _ = self._read()
+        xp = library_of(positives)
+        cells = _cells_from_none(positives, negatives).mapped(lambda cell: xp.flip(cell, 1))
+        return cells.mapped(xp.transpose if self.multi_label else lambda cell: cell[0])
 
     def _value(self, positives: Tensor, negatives: Tensor) -> Tensor:
+        xp = library_of(positives)
         exact = _INTERPOLATED.get(self.curve) if self.summation_method == "interpolation" else None
         if exact:
             areas = exact(positives, negatives)
@@ -123,14 +126,14 @@ class AUC(CountingMetric):
             x, y = map(
                 zero_if_undefined, _POINTS[self.curve](_cells_from_none(positives, negatives))
             )
-            heights = _HEIGHTS[self.summation_method](y[:, 1:], y[:, :-1])
-            areas = ops.sum((x[:, 1:] - x[:, :-1]) * heights, 1)
+            heights = _HEIGHTS[self.summation_method](xp, y[:, 1:], y[:, :-1])
+            areas = xp.sum((x[:, 1:] - x[:, :-1]) * heights, 1)
         areas = zero_if_undefined(areas)
         if not self.multi_label:
             return areas[0]
         if self.label_weights is None:
-            return ops.mean(areas)
-        return weighted_mean(areas, ops.array(list(self.label_weights), areas.dtype))
+            return xp.mean(areas)
+        return weighted_mean(areas, xp.array(list(self.label_weights), areas.dtype))
 
 
 class _Shares(NamedTuple):
@@ -140,9 +143,10 @@ class _Shares(NamedTuple):
     negatives: Tensor
 
     def over_positives(self, term: Callable[[Steps], Tensor]) -> tuple[Tensor, int, int]:
-        positives, negatives = (own / ops.sum(own, 1, keepdims=True) for own in self)
+        xp = library_of(self.positives)
+        positives, negatives = (own / xp.sum(own, 1, keepdims=True) for own in self)
         steps = _Steps(positives, negatives)
-        return ops.sum(positives * term(steps), 1), 1, 1  # type: ignore[arg-type]
+        return xp.sum(positives * term(steps), 1), 1, 1  # type: ignore[arg-type]
 
 
 class _Steps(NamedTuple):
@@ -166,8 +170,8 @@ def _running_shares(shares: Tensor) -> Tensor:
     A GPU may multiply with fewer digits, so the blocks' totals do not come from the product.
     """
     columns, bins = shares.shape
-    if keras.backend.backend() != "jax" or bins % _BLOCK:
-        return ops.cumsum(shares, 1)
+    if BACKEND != "jax" or on_host(shares) or bins % _BLOCK:
+        return library_of(shares).cumsum(shares, 1)
     blocks = ops.reshape(shares, (columns, -1, _BLOCK))
     totals = ops.sum(blocks, 2, keepdims=True)
     within = ops.matmul(blocks, np.triu(np.ones((_BLOCK, _BLOCK), shares.dtype)))
@@ -176,7 +180,9 @@ def _running_shares(shares: Tensor) -> Tensor:
 
 def _cells_from_none(positives: Tensor, negatives: Tensor) -> Cells:
     """A curve starts where nothing is flagged."""
-    return cells_at_cuts(*(ops.pad(own, ((0, 0), (1, 0))) for own in (positives, negatives)))
+    return cells_at_cuts(
+        *(library_of(positives).pad(own, ((0, 0), (1, 0))) for own in (positives, negatives))
+    )
 
 
 def _roc_area(positives: Tensor, negatives: Tensor) -> Tensor:
@@ -185,21 +191,23 @@ def _roc_area(positives: Tensor, negatives: Tensor) -> Tensor:
 
 def _pr_area(positives: Tensor, negatives: Tensor) -> Tensor:
     """Davis and Goadrich's curve, on which a bin's positives and negatives arrive evenly mixed."""
+    xp = library_of(positives)
     entries = positives + negatives
-    before = Cells(*(cell[:, :-1] for cell in _cells_from_none(positives, negatives)[:4]))
+    before = _cells_from_none(positives, negatives).mapped(lambda cell: cell[:, :-1])
     growth = entries / before.flagged
     # Over a bin, precision moves from its value so far towards the bin's own.
-    inertia = zero_if_undefined(ops.log1p(growth) / growth)
+    inertia = zero_if_undefined(xp.log1p(growth) / growth)
     so_far, own = zero_if_undefined(precision(before)), zero_if_undefined(positives / entries)
-    return ops.sum(positives * (own + inertia * (so_far - own)), 1) / ops.sum(positives, 1)
+    return xp.sum(positives * (own + inertia * (so_far - own)), 1) / xp.sum(positives, 1)
 
 
 def _gain_points(c: Cells) -> tuple[Tensor, Tensor]:
     """Flach and Kull's recall gain, from 0 up, and precision gain."""
-    per_found = ops.divide_no_nan(c.positives, c.negatives) / c.tp
+    xp = library_of(c.tp)
+    per_found = xp.where(c.negatives > 0, c.positives / c.negatives, 0.0) / c.tp
     return (
-        ops.where(c.tp > 0, ops.maximum(1 - per_found * c.fn, 0.0), 0.0),
-        ops.where(c.tp > 0, 1 - per_found * c.fp, 1.0),
+        xp.where(c.tp > 0, xp.maximum(1 - per_found * c.fn, 0.0), 0.0),
+        xp.where(c.tp > 0, 1 - per_found * c.fp, 1.0),
     )
 
 
@@ -209,10 +217,10 @@ _POINTS: dict[str, Callable[[Cells], tuple[Tensor, Tensor]]] = {
     "PR": lambda c: (recall(c), precision(c)),
     "PRGAIN": _gain_points,
 }
-_HEIGHTS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
-    "interpolation": lambda left, right: (left + right) / 2,
-    "minoring": ops.minimum,
-    "majoring": ops.maximum,
+_HEIGHTS: dict[str, Callable[[Any, Tensor, Tensor], Tensor]] = {
+    "interpolation": lambda xp, left, right: (left + right) / 2,
+    "minoring": lambda xp, left, right: xp.minimum(left, right),
+    "majoring": lambda xp, left, right: xp.maximum(left, right),
 }
 
 

@@ -1,30 +1,32 @@
 """What all the metrics have in common: a table, a configuration and Keras' conventions."""
 
-from math import isnan
+from math import isnan, nan
 from numbers import Integral
 from typing import Any
 
 import keras
 import numpy as np
 from keras import ops
+from keras.src.backend.common.masking import get_keras_mask
 
 from fourfold.base.errors import InputError
-from fourfold.keras.batch import Batch, shape_of
-from fourfold.keras.sums import Tensor
+from fourfold.keras.batch import Batch, Given, shape_of
 from fourfold.keras.table import Table, cells_of_predictions
+from fourfold.keras.tensors import Tensor, as_tensor, library_of, side_by_side, without_warnings
 from fourfold.summaries.counts import Cells
 
 serializable = keras.saving.register_keras_serializable(package="fourfold")
 
 
 class CountingMetric(keras.Metric):
-    """A subclass fills `_table` in `update_state`, and works its value out in `_value`."""
+    """A subclass fills `_table` in `_count`, and works its value out in `_value`."""
 
     _direction = "up"  # EarlyStopping and ModelCheckpoint read this under mode="auto"
     _table: Table | None = None
 
     def __init__(self, name: str | None, dtype: Any, **arguments: Any) -> None:
         super().__init__(name=name, dtype=dtype)
+        self._working_dtype = "float64" if self.dtype == "float64" else "float32"
         self._arguments = tuple(
             (key, value.tolist() if hasattr(value, "tolist") else value)
             for key, value in arguments.items()
@@ -33,28 +35,38 @@ class CountingMetric(keras.Metric):
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), **dict(self._arguments)}
 
+    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
+        given = Given(*side_by_side(y_true, y_pred, sample_weight, get_keras_mask(y_pred)))
+        with without_warnings():
+            self._count(given)
+
     def result(self) -> Tensor:
         """NaN if a faulty entry was counted since the last `reset_state`."""
         if self._table is None:
             return ops.zeros((), self.dtype)
-        positives, negatives, fault = self._read()
-        return ops.cast(self._value(positives, negatives), self.dtype) + ops.cast(fault, self.dtype)
+        with without_warnings():
+            positives, negatives, faults = self._read()
+            value = library_of(faults).where(faults == 0, self._value(positives, negatives), nan)
+            return as_tensor(value, self.dtype)
 
     @property
     def true_positives(self) -> Tensor:
-        return self._cells().tp
+        return self._exposed(self._cells().tp)
 
     @property
     def false_positives(self) -> Tensor:
-        return self._cells().fp
+        return self._exposed(self._cells().fp)
 
     @property
     def false_negatives(self) -> Tensor:
-        return self._cells().fn
+        return self._exposed(self._cells().fn)
 
     @property
     def true_negatives(self) -> Tensor:
-        return self._cells().tn
+        return self._exposed(self._cells().tn)
+
+    def _count(self, given: Given) -> None:
+        raise NotImplementedError
 
     def _value(self, positives: Tensor, negatives: Tensor) -> Tensor:
         raise NotImplementedError
@@ -65,7 +77,10 @@ class CountingMetric(keras.Metric):
     def _read(self) -> tuple[Tensor, Tensor, Tensor]:
         if self._table is None:
             raise AttributeError(f"{self.name} has no counts before its first batch.")
-        return self._table.read("float64" if self.dtype == "float64" else "float32")
+        return self._table.read(self._working_dtype)
+
+    def _exposed(self, counts: Tensor) -> Tensor:
+        return as_tensor(counts, self._working_dtype)
 
     def _table_for(self, batch: Batch, bins: int = 2) -> Table:
         """The table with a column for each of the batch's, made when the first batch comes."""
@@ -83,11 +98,13 @@ class CountingMetric(keras.Metric):
 
 def zero_if_undefined(value: Tensor) -> Tensor:
     """Keras' convention, and it keeps NaN free to mean a faulty entry."""
-    return ops.where(ops.isnan(value), 0.0, value)
+    xp = library_of(value)
+    return xp.where(xp.isnan(value), 0.0, value)
 
 
 def weighted_mean(values: Tensor, weights: Tensor) -> Tensor:
-    return zero_if_undefined(ops.sum(values * weights) / ops.sum(weights))
+    xp = library_of(values)
+    return zero_if_undefined(xp.sum(values * weights) / xp.sum(weights))
 
 
 def read_number(role: str, value: Any, low: float = -np.inf, high: float = np.inf) -> float:

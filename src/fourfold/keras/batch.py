@@ -2,11 +2,20 @@
 
 from typing import Any, NamedTuple
 
-from keras import ops
-from keras.src.backend.common.masking import get_keras_mask
-
 from fourfold.base.errors import InputError
-from fourfold.keras.sums import Tensor
+from fourfold.keras.tensors import Tensor, for_row_work, library_of
+
+
+class Given(NamedTuple):
+    """The arguments of `update_state` and the output's mask, all in one array library."""
+
+    truth: Tensor
+    scores: Tensor
+    weights: Tensor | None
+    mask: Tensor | None
+
+    def for_row_work(self) -> "Given":
+        return Given(for_row_work(self.truth), for_row_work(self.scores), *self[2:])
 
 
 class Batch(NamedTuple):
@@ -37,29 +46,30 @@ class Batch(NamedTuple):
         )
 
 
-def read_entries(y_true: Any, y_pred: Any, sample_weight: Any, sparse: bool = False) -> Batch:
+def read_entries(given: Given, sparse: bool = False) -> Batch:
     """A truth for each score. With `sparse`, the truth may also be each row's class number."""
-    truth, scores = as_floats(y_true), as_floats(y_pred)
-    weights = read_weights(sample_weight, y_pred, scores)
+    xp = library_of(given.scores)
+    truth, scores = as_floats(given.truth), as_floats(given.scores)
+    weights = read_weights(given, scores)
     if sparse and len(scores.shape) > 1 and _rank(truth) < _rank(scores):
         classes = one_for_each_row(truth, scores)
-        positive = classes[..., None] == ops.arange(scores.shape[-1], dtype="float32")
-        known = ops.any(positive, -1, keepdims=True)
+        positive = xp.equal(classes[..., None], xp.arange(scores.shape[-1], dtype="float32"))
+        known = xp.any(positive, -1, keepdims=True)
     else:
         truth = lined_up(truth, scores, scores, "There must be a 0 or 1 for each score.")
         positive, zero = truth == 1, truth == 0
         # Either 0 or -1 may name the negative class; together they make three classes.
-        has_zero = ops.any(zero if weights is None else zero & (weights > 0))
-        known = positive | (truth == ops.cast(has_zero, "float32") - 1)
+        has_zero = xp.any(zero if weights is None else zero & (weights > 0))
+        known = positive | (truth == xp.cast(has_zero, "float32") - 1)
     return Batch(positive, scores, known & is_number(scores), weights)
 
 
-def read_weights(sample_weight: Any, y_pred: Any, entries: Tensor) -> Tensor | None:
+def read_weights(given: Given, entries: Tensor) -> Tensor | None:
     """The weights times the output's mask, with as many axes as `entries`."""
     weights = None
-    for role, given in (("sample_weight", sample_weight), ("The mask", get_keras_mask(y_pred))):
-        if given is not None:
-            own = _spread_over(as_floats(given), entries, role)
+    for role, factor in (("sample_weight", given.weights), ("The mask", given.mask)):
+        if factor is not None:
+            own = _spread_over(as_floats(factor), entries, role)
             weights = own if weights is None else weights * own
     return weights
 
@@ -70,6 +80,7 @@ def one_for_each_row(truth: Tensor, scores: Tensor) -> Tensor:
 
 def lined_up(truth: Tensor, like: Tensor, scores: Tensor, advice: str) -> Tensor:
     """The truth in the shape of `like`, from which only last axes of length 1 may set it apart."""
+    xp = library_of(truth)
     own, wanted = shape_of(truth), shape_of(like)
     rank = max(len(own), len(wanted))
     pairs = zip(own + (1,) * (rank - len(own)), wanted + (1,) * (rank - len(wanted)), strict=True)
@@ -78,12 +89,12 @@ def lined_up(truth: Tensor, like: Tensor, scores: Tensor, advice: str) -> Tensor
             f"y_true has shape {own} but y_pred has shape {shape_of(scores)}. {advice}"
         )
     # Where a length is not known while tracing, the reshape checks it later.
-    return truth if own == wanted and None not in own else ops.reshape(truth, ops.shape(like))
+    return truth if own == wanted and None not in own else xp.reshape(truth, xp.shape(like))
 
 
-def as_floats(values: Any) -> Tensor:
+def as_floats(values: Tensor) -> Tensor:
     """Always float32: narrower types would round the threshold, and class numbers."""
-    return ops.cast(values if ops.is_tensor(values) else ops.convert_to_tensor(values), "float32")
+    return library_of(values).cast(values, "float32")
 
 
 def is_number(values: Tensor) -> Tensor:

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from keras import ops
-
 from fourfold.base.errors import InputError, listing
 from fourfold.formulas.catalogue import AVERAGES
 from fourfold.formulas.counts import balanced_accuracy, fbeta, mcc, recall
@@ -15,9 +13,9 @@ from fourfold.keras.base import (
     weighted_mean,
     zero_if_undefined,
 )
-from fourfold.keras.batch import Batch, read_entries
-from fourfold.keras.sums import Tensor
+from fourfold.keras.batch import Batch, Given, read_entries
 from fourfold.keras.table import cells_of_predictions
+from fourfold.keras.tensors import Tensor, library_of
 from fourfold.summaries.counts import Cells
 
 
@@ -28,14 +26,17 @@ class _ByClass(CountingMetric):
         super().__init__(name, dtype, threshold=threshold, **rest)
         self.threshold = None if threshold is None else read_number("threshold", threshold)
 
-    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
-        batch = read_entries(y_true, y_pred, sample_weight, sparse=True)
+    def _count(self, given: Given) -> None:
+        xp = library_of(given.scores)
+        batch = read_entries(given.for_row_work(), sparse=True)
         if len(batch.scores.shape) < 2:
             batch = batch.with_last_axis()
         table = self._table_for(batch)
         if self._is_multiclass(table.columns):
-            winners = ops.argmax(batch.scores, -1)[..., None]
-            table.add(self._checked(batch), winners == ops.arange(table.columns, dtype="int32"))
+            winners = xp.argmax(batch.scores, -1)[..., None]
+            table.add(
+                self._checked(batch), xp.equal(winners, xp.arange(table.columns, dtype="int32"))
+            )
         else:
             threshold = DEFAULT_THRESHOLD if self.threshold is None else self.threshold
             table.add(batch, batch.scores > threshold)
@@ -70,13 +71,14 @@ class FBetaScore(_ByClass):
             raise InputError(f"beta must be above 0, not {beta!r}.")
 
     def _value(self, positives: Tensor, negatives: Tensor) -> Tensor:
+        xp = library_of(positives)
         if self.average == "micro":
-            positives, negatives = (ops.sum(c, 0, keepdims=True) for c in (positives, negatives))
+            positives, negatives = (xp.sum(c, 0, keepdims=True) for c in (positives, negatives))
         cells = cells_of_predictions(positives, negatives)
         scores = zero_if_undefined(fbeta(cells, self.beta))
         if self.average == "weighted":
             return weighted_mean(scores, cells.positives)
-        return scores if self.average is None else ops.mean(scores)
+        return scores if self.average is None else xp.mean(scores)
 
 
 @serializable
@@ -103,7 +105,8 @@ class _OfWholeTask(_ByClass):
         super().__init__(threshold, name, dtype)
 
     def _checked(self, batch: Batch) -> Batch:
-        one_class = ops.sum(ops.cast(batch.positive, "int32"), -1, keepdims=True) == 1
+        xp = library_of(batch.scores)
+        one_class = xp.sum(xp.cast(batch.positive, "int32"), -1, keepdims=True) == 1
         return batch._replace(sound=batch.sound & one_class)
 
 
@@ -113,7 +116,7 @@ class _JointCells(Cells):
     __slots__ = ()
 
     def pool(self, values: Tensor) -> Tensor:
-        return ops.sum(values)
+        return library_of(values).sum(values)
 
 
 @serializable
@@ -126,7 +129,7 @@ class MCC(_OfWholeTask):
         total = cells.total
         shares = [cell / total for cell in cells[:4]]
         kind = _JointCells if self._is_multiclass(total.shape[0]) else Cells
-        return ops.mean(zero_if_undefined(mcc(kind(*shares))))
+        return library_of(positives).mean(zero_if_undefined(mcc(kind(*shares))))
 
 
 @serializable
@@ -134,7 +137,8 @@ class BalancedAccuracy(_OfWholeTask):
     """The mean recall of the classes; over several labels, the mean of that."""
 
     def _value(self, positives: Tensor, negatives: Tensor) -> Tensor:
+        xp = library_of(positives)
         cells = cells_of_predictions(positives, negatives)
         if self._is_multiclass(positives.shape[0]):
-            return weighted_mean(zero_if_undefined(recall(cells)), ops.sign(cells.positives))
-        return ops.mean(zero_if_undefined(balanced_accuracy(cells)))
+            return weighted_mean(zero_if_undefined(recall(cells)), xp.sign(cells.positives))
+        return xp.mean(zero_if_undefined(balanced_accuracy(cells)))

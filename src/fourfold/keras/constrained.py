@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
-from keras import ops
 
 from fourfold.formulas import counts
 from fourfold.inputs.thresholds import DEFAULT_THRESHOLD
@@ -14,10 +13,10 @@ from fourfold.keras.base import (
     read_number,
     serializable,
 )
-from fourfold.keras.batch import read_entries
+from fourfold.keras.batch import Given, read_entries
 from fourfold.keras.grid import FineGrid, ListedGrid
-from fourfold.keras.sums import Tensor
 from fourfold.keras.table import Table, cells_at_cuts
+from fourfold.keras.tensors import Tensor, library_of
 from fourfold.summaries.counts import Cells
 
 _BINS = 4096
@@ -52,19 +51,21 @@ class _Constrained(CountingMetric):
     def thresholds(self) -> list[float]:
         return self._grid.thresholds().tolist()
 
-    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
-        batch = read_entries(y_true, y_pred, sample_weight, sparse=self.class_id is not None)
+    def _count(self, given: Given) -> None:
+        batch = read_entries(given, sparse=self.class_id is not None)
         batch = batch.of_class(self.class_id)
         self._table.add(batch, self._grid.bins_of(batch.scores))
 
     def _cells(self) -> Cells:
-        return Cells(*(ops.flip(cell[0, :-1], 0) for cell in cells_at_cuts(*self._read()[:2])[:4]))
+        cells = cells_at_cuts(*self._read()[:2])
+        return cells.mapped(lambda cell: library_of(cell).flip(cell[0, :-1], 0))
 
     def _value(self, positives: Tensor, negatives: Tensor) -> Tensor:
+        xp = library_of(positives)
         cells = cells_at_cuts(positives, negatives)
         required, values = type(self)._required(cells), type(self)._maximized(cells)
         allowed = (required >= self.value) & (values > 0)  # an undefined rate is neither
-        return ops.max(ops.where(allowed, values, 0.0)[:, :-1])  # the last cut is at no threshold
+        return xp.max(xp.where(allowed, values, 0.0)[:, :-1])  # the last cut is at no threshold
 
 
 @serializable

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from keras import ops
 
 from fourfold.base.types import Array
-from fourfold.keras.sums import Tensor
+from fourfold.keras.tensors import Tensor, entry_by_entry, library_of
 
 _HALFWAY_LOGIT = 8.0
 _HUGE = 1e6
@@ -21,16 +20,20 @@ class FineGrid(NamedTuple):
     from_logits: bool = False
 
     def bins_of(self, scores: Tensor) -> Tensor:
+        return entry_by_entry(self._bins_of, scores, "int32")
+
+    def _bins_of(self, scores: Tensor) -> Tensor:
+        xp = library_of(scores)
         if self.from_logits:
             place = _squashed(scores)
         else:
-            inside = ops.clip(scores, 0.0, 1.0)
-            log_odds = ops.log(inside / (1 - inside))
+            inside = xp.clip(scores, 0.0, 1.0)
+            log_odds = xp.log(inside / (1 - inside))
             # Scores that are no probabilities keep their order, in the outer bins.
             outside = _squashed(scores - inside)
             place = _squashed(log_odds) * (1 - _OVERFLOW_ROOM) + outside * _OVERFLOW_ROOM
         middle = (self.bins - 1) / 2
-        return ops.cast(middle + 0.5 - middle * place, "int32")
+        return xp.cast(middle + 0.5 - middle * place, "int32")
 
     def thresholds(self) -> Array:
         """The edges between the bins, as ascending probabilities."""
@@ -54,11 +57,12 @@ class ListedGrid:
         self._edges = (log_odds if from_logits else self._thresholds).astype(np.float32)
 
     def bins_of(self, scores: Tensor) -> Tensor:
+        xp = library_of(scores)
         if self.bins == 1:
-            return ops.zeros_like(scores, "int32")
-        flat = ops.copy(ops.reshape(scores, (-1,)))  # torch warns of a strided view
-        below = ops.searchsorted(ops.convert_to_tensor(self._edges), flat)
-        return ops.reshape(self.bins - 1 - below, ops.shape(scores))
+            return xp.zeros_like(scores, "int32")
+        flat = xp.copy(xp.reshape(scores, (-1,)))  # torch warns of a strided view
+        below = xp.searchsorted(xp.array(self._edges), flat)
+        return xp.reshape(self.bins - 1 - below, xp.shape(scores))
 
     def thresholds(self) -> Array:
         return self._thresholds
@@ -66,7 +70,7 @@ class ListedGrid:
 
 def _squashed(values: Tensor) -> Tensor:
     """Onto (-1, 1), in order."""
-    values = ops.clip(values, -_HUGE, _HUGE)
+    values = library_of(values).clip(values, -_HUGE, _HUGE)
     return values / (abs(values) + _HALFWAY_LOGIT)
 
 

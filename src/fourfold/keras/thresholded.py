@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeAlias
 
-from keras import ops
-
 from fourfold.base.errors import InputError
 from fourfold.formulas import counts
 from fourfold.inputs.thresholds import DEFAULT_THRESHOLD
@@ -15,9 +13,9 @@ from fourfold.keras.base import (
     serializable,
     zero_if_undefined,
 )
-from fourfold.keras.batch import Batch, read_entries
-from fourfold.keras.sums import Tensor
+from fourfold.keras.batch import Batch, Given, read_entries
 from fourfold.keras.table import Table, cells_of_predictions
+from fourfold.keras.tensors import Tensor, library_of
 from fourfold.summaries.counts import Cells
 
 Thresholds: TypeAlias = float | Sequence[float] | None
@@ -37,8 +35,8 @@ class _AtThresholds(CountingMetric):
             raise InputError("thresholds is empty: give one or more, or leave it out.")
         self._table = Table(self, len(self.thresholds))
 
-    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
-        batch = read_entries(y_true, y_pred, sample_weight, sparse=self.class_id is not None)
+    def _count(self, given: Given) -> None:
+        batch = read_entries(given, sparse=self.class_id is not None)
         if self.top_k is not None:
             batch = self._among_the_top(batch, self.top_k)
         batch = batch.of_class(self.class_id)
@@ -46,20 +44,22 @@ class _AtThresholds(CountingMetric):
             self._table.add(batch, batch.scores > self.thresholds[0])
         else:
             batch = batch.with_last_axis()
-            self._table.add(batch, batch.scores > ops.array(list(self.thresholds), "float32"))
+            cuts = library_of(batch.scores).array(list(self.thresholds), "float32")
+            self._table.add(batch, batch.scores > cuts)
 
     def _among_the_top(self, batch: Batch, k: int) -> Batch:
         """Let only each row's `k` largest scores pass a threshold. The first of a tie wins."""
+        xp = library_of(batch.scores)
         scores = batch.scores
         if k > (scores.shape[-1] or k):
             raise InputError(f"top_k={k} is more than the {scores.shape[-1]} columns of y_pred.")
-        last = ops.top_k(scores, k)[0][..., -1:]
+        last = xp.top_k(scores, k)[0][..., -1:]
         above, tied = scores > last, scores == last
-        free = k - ops.sum(ops.cast(above, "int32"), -1, keepdims=True)
-        kept = above | (tied & (ops.cumsum(ops.cast(tied, "int32"), -1) <= free))
+        free = k - xp.sum(xp.cast(above, "int32"), -1, keepdims=True)
+        kept = above | (tied & (xp.cumsum(xp.cast(tied, "int32"), -1) <= free))
         return batch._replace(
-            scores=ops.cast(kept, "float32") if self._is_default else ops.where(kept, scores, 0.0),
-            sound=ops.all(batch.sound, -1, keepdims=True),
+            scores=xp.cast(kept, "float32") if self._is_default else xp.where(kept, scores, 0.0),
+            sound=xp.all(batch.sound, -1, keepdims=True),
         )
 
     def _value(self, positives: Tensor, negatives: Tensor) -> Tensor:
