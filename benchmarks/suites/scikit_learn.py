@@ -4,6 +4,7 @@ import sys
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 from sklearn import metrics as sklearn
 
 from benchmarks import inputs
@@ -15,6 +16,18 @@ NAMES = np.array(
     ["airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"]
 )
 LABELS_A_ROW = 5
+SIZES = {"1,000": 1000, "1M": M}
+# Where scikit-learn loops over the rows or thresholds in Python, 1M rows take it up to a minute.
+LOOP_SIZES = {"1,000": 1000, "50,000": 50_000}
+LOOPS = {
+    "dcg_score",
+    "label_ranking_average_precision_score",
+    "label_ranking_loss",
+    "metric_at_thresholds",
+    "ndcg_score",
+}
+# The arrays suite shows that these are never the fastest, and at 10M rows they take seconds.
+SLOW_PEERS = ("scikit-learn", "torchmetrics", "polars-ds")
 
 
 def named(text, *labels):
@@ -36,6 +49,14 @@ def scored(make):
 def label_matrices(rows, text):
     truth, scores = inputs.binary_probabilities(rows * LABELS_A_ROW)
     return truth.reshape(rows, -1), scores.reshape(rows, -1)
+
+
+def tags(hold):
+    def arguments(rows, text):
+        truth, scores = inputs.binary_probabilities(rows * 500, positives=0.02)
+        return hold(truth.reshape(rows, -1)), hold(scores.reshape(rows, -1) > 0.75)
+
+    return arguments
 
 
 def curve_points(rows, text):
@@ -90,7 +111,15 @@ FUNCTIONS = [
     ("top_k_accuracy_score", ten_probabilities, {}),
     ("zero_one_loss", ten_classes, {}),
 ]
-# The rows above that ask for more than five times scikit-learn's speed.
+WIDE = [
+    ("classification_report", "1,000 classes", predicted(1000), {"zero_division": 0}),
+    ("cohen_kappa_score", "1,000 classes", predicted(1000), {"weights": "quadratic"}),
+    ("confusion_matrix", "1,000 listed classes", predicted(1000), {"labels": np.arange(1000)}),
+    ("f1_score", "500 labels", tags(np.asarray), {"average": "macro"}),
+    ("f1_score", "500 sparse labels", tags(sparse.csr_array), {"average": "samples"}),
+    ("hamming_loss", "500 labels", tags(np.asarray), {}),
+]
+# The cases that ask for more than five times scikit-learn's speed.
 HIGHER_TARGETS = {
     ("classification_report", M, True): 20,
     ("f1_score", 1000, False): 30,
@@ -122,7 +151,10 @@ def among_peers(contenders, name, make, **options):
 
     function, *size = contenders
     ours = partial(getattr(fourfold, name), *make(), **options)
-    return {**getattr(arrays, function)(*size), "fourfold": ours}
+    peers = getattr(arrays, function)(*size)
+    return {peer: call for peer, call in peers.items() if peer not in SLOW_PEERS} | {
+        "fourfold": ours
+    }
 
 
 def weighted_roc_auc(rows):
@@ -138,15 +170,21 @@ def imports():
 
 
 def function_cases():
-    for rows, size in ((1000, "1,000"), (M, "1M")):
-        for name, make, options in FUNCTIONS:
-            has_labels = make not in (label_matrices, curve_points)
+    for name, make, options in FUNCTIONS:
+        has_labels = make not in (label_matrices, curve_points)
+        for size, rows in (LOOP_SIZES if name in LOOPS else SIZES).items():
             for text in (False, True) if has_labels else (False,):
                 kind = "strings" if text else "integers" if has_labels else "numbers"
                 usual = 2 if make is label_matrices else 5
                 target = HIGHER_TARGETS.get((name, rows, text), usual)
                 contenders = partial(both, name, make, options, rows, text)
-                yield Case(f"{name}, {size} {kind}", contenders, target, seconds=0.25)
+                yield Case(f"{name}, {size} {kind}", contenders, target, seconds=0.05)
+
+
+def wide_cases():
+    for name, title, make, options in WIDE:
+        contenders = partial(both, name, make, options, 10_000, False)
+        yield Case(f"{name}, 10,000 rows of {title}", contenders, 2, seconds=0.05)
 
 
 def peer_cases():
@@ -160,7 +198,7 @@ def peer_cases():
         ("10-class matrix, 10M", 10, ("confusion", 10 * M, 10), "confusion_matrix", labels),
     ]:
         run = partial(among_peers, contenders, name, partial(make, *contenders[1:]))
-        yield Case(f"peers: {title}", run, target)
+        yield Case(f"peers: {title}", run, target, seconds=0.5)
     yield Case("peers: weighted AUC, 10M", partial(weighted_roc_auc, 10 * M), 2)
     make = partial(inputs.class_probabilities, M, 10)
     run = partial(among_peers, ("one_vs_rest_auc", M, 10), "roc_auc_score", make, multi_class="ovr")
@@ -170,4 +208,5 @@ def peer_cases():
 def cases():
     yield Case("import, against NumPy's", imports, 1 / 1.5)
     yield from function_cases()
+    yield from wide_cases()
     yield from peer_cases()
