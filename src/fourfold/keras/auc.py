@@ -142,7 +142,9 @@ class _Shares(NamedTuple):
     positives: Tensor
     negatives: Tensor
 
-    def over_positives(self, term: Callable[[Steps], Tensor]) -> tuple[Tensor, int, int]:
+    def over_positives(
+        self, term: Callable[[Steps], Tensor], is_linear: bool = False
+    ) -> tuple[Tensor, int, int]:
         xp = library_of(self.positives)
         positives, negatives = (own / xp.sum(own, 1, keepdims=True) for own in self)
         steps = _Steps(positives, negatives)
