@@ -46,7 +46,9 @@ def test_large_logits_do_not_saturate(kind, start, measure):
 def test_an_undefined_value_is_nan_with_a_reason(truth, scores, undefined, measure):
     twins = naive.count_metrics(truth, [own > 0.5 for own in scores], [1] * len(truth))
     undefined = undefined | {name for name, value in twins.items() if isnan(value)}
-    metrics = measure(truth, scores=scores).metrics
+    report = measure(truth, scores=scores)
+    twinned = [*twins, "roc_auc", "average_precision", "log_loss", "brier", "ece"]
+    metrics = {name: report[name] for name in twinned}
     assert {name for name, own in metrics.items() if isnan(own.value)} == undefined
     assert {name for name, own in metrics.items() if own.reason} == undefined
 

@@ -215,7 +215,7 @@ def test_uneven_and_empty_lists(cli):
     assert "line 3, column 'probs' is empty" in cli.refusal_of(text)
     assert cli.report_on(text, "--missing", "drop")["confusion"] == [[1, 0], [0, 1]]
     message = cli.refusal_of(text + "1,[1.0]\n")
-    assert "line 5, column 'probs' has a list of 1 values, where other rows have 2" in message
+    assert "line 5, column 'probs' has a list of 1 value, where other rows have 2" in message
 
 
 def test_nested_objects_are_columns(cli):

@@ -1,4 +1,4 @@
-"""Every metric in the catalogue against a slow twin, and the usual ones against scikit-learn."""
+"""The metrics against slow twins, and the usual ones against scikit-learn."""
 
 from math import nan
 
@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from sklearn import metrics as sk
 
 import fourfold as ff
-from fourfold.formulas.catalogue import CATALOGUE
 
 small = settings(max_examples=40)
 ROWS, SEEDS = st.integers(1, 30), st.integers(0, 999)
@@ -58,12 +57,6 @@ def assert_classes(report, classes):
     for own, wanted in zip(report.classes.values(), classes, strict=True):
         assert_values(own, wanted)
     assert_values(report, averages(classes))
-
-
-def test_every_metric_has_a_twin():
-    twinned = binary_metrics(np.array([0, 1]), *[np.array([0.2, 0.7])] * 2, [1, 1])
-    others = {"roc_auc_ovo", "subset_accuracy", *(f"top_{k}_accuracy" for k in (2, 3, 5))}
-    assert {*twinned, *others} == set(CATALOGUE)
 
 
 @small

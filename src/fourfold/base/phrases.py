@@ -14,6 +14,14 @@ class MetricName(str):
     """A metric's name as it is typed. Pages, plots and other languages say it in words."""
 
 
+class Count(int):
+    """A number that words agree with: "{rows:,} {rows:row|rows}" says "1 row" or "2 rows"."""
+
+    def __format__(self, spec: str) -> str:
+        one, bar, several = spec.partition("|")
+        return (one if self == 1 else several) if bar else super().__format__(spec)
+
+
 def phrase(template: str, /, **values: Any) -> str:
     """`template` must be a literal, so that it can be collected for translation."""
     return _filled(template, values)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from fourfold.base.errors import RowError
+from fourfold.base.phrases import Count
 from fourfold.base.types import Array
 from fourfold.files.spellings import PADDING, SIGNS
 from fourfold.files.table import as_text
@@ -85,7 +86,10 @@ def flattened(lists: pl.Series, width: int) -> pl.Series:
     lengths = lists.list.len().fill_null(0).to_numpy()
     if (uneven := (lengths != width) & (lengths > 0)).any():
         row = int(uneven.argmax())
-        found = f"a list of {lengths[row]} values, where other rows have {width}"
+        found = (
+            f"a list of {lengths[row]} {Count(lengths[row]):value|values}, "
+            f"where other rows have {width}"
+        )
         raise RowError("lists", row, found, "Give every row one value for each class.")
     items = lists.filter(lengths > 0).explode()
     if lengths.all():

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from fourfold.base.errors import InputError, RowError, listing
+from fourfold.base.phrases import Count
 from fourfold.base.types import Array
 from fourfold.files.sources import Source
 from fourfold.files.spellings import is_blank, tidy
@@ -135,7 +136,8 @@ def _records_in(document: Any, name: str) -> list[Record]:
     if short := [key for key, value in columns.items() if len(value) < longest]:
         raise InputError(
             f"The lists in {name} differ in length: {short[0]!r} has "
-            f"{len(columns[short[0]]):,} values, and another has {longest:,}."
+            f"{(own := Count(len(columns[short[0]]))):,} {own:value|values}, "
+            f"and another has {longest:,}."
         )
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 

@@ -9,6 +9,7 @@ import numpy as np
 from fourfold.base.blocks import map_tasks
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
+from fourfold.formulas.averages import over_classes
 from fourfold.formulas.catalogue import Average, Measure, Metric
 from fourfold.formulas.plan import resolved
 from fourfold.summaries.counts import Cells, Counts
@@ -74,20 +75,9 @@ class Scorecard:
     def of_cells(self, measure: Measure, cells: Cells, pool: Callable[[Array], Array]) -> Array:
         """A count measure on each class's cells. `pool` adds up the last axis, and keeps it."""
         metric, average = measure
-        if average == "micro":
-            return metric.formula(cells.mapped(pool))
-        if not average:
-            return metric.formula(cells._replace(pool=pool) if self.is_joint(metric) else cells)
-        values = metric.formula(cells)
-        if metric.if_never_predicted is not None:
-            values = np.where(cells.flagged > 0, values, metric.if_never_predicted)
-        present = self.support > 0
-        shares = (
-            cells.positives * present
-            if average == "weighted"
-            else np.broadcast_to(present, values.shape) * 1.0
-        )
-        return pool(np.where(present, values, 0) * shares) / pool(shares)
+        if average:
+            return over_classes(measure, cells, self.support > 0, pool)
+        return metric.formula(cells._replace(pool=pool) if self.is_joint(metric) else cells)
 
     def of_class(self, metric: Metric, position: int) -> Any:
         if self.task == "binary" and position:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from fourfold.base.errors import InputError
-from fourfold.formulas.catalogue import Average, Measure, Metric
+from fourfold.formulas.averages import over_classes
+from fourfold.formulas.catalogue import Measure, Metric
 from fourfold.summaries.counts import Cells
 
 # A fair model, cut strictly, evenly and loosely.
@@ -23,7 +24,7 @@ def of_one_table(measure: Measure, of_negatives: bool = False) -> Metric:
             "metric of the confusion matrix, such as f1, recall or precision."
         )
     if average:
-        return replace(metric, name=measure.name, formula=partial(_averaged, metric, average))
+        return replace(metric, name=measure.name, formula=partial(_averaged, measure))
     return replace(metric, formula=partial(_of_negatives, metric)) if of_negatives else metric
 
 
@@ -50,13 +51,7 @@ def _of_negatives(metric: Metric, c: Cells) -> Any:
     return metric.formula(_mirrored(c))
 
 
-def _averaged(metric: Metric, average: Average, c: Cells) -> Any:
-    if average == "micro":
-        return metric.formula(Cells(c.tp + c.tn, c.fp + c.fn, c.fp + c.fn, c.tp + c.tn))
-    total = 0.0
-    for own in (c, _mirrored(c)):
-        values = metric.formula(own)
-        if metric.if_never_predicted is not None:
-            values = np.where(own.flagged > 0, values, metric.if_never_predicted)
-        total = total + values * (own.positives / own.total if average == "weighted" else 0.5)
-    return total
+def _averaged(measure: Measure, c: Cells) -> Any:
+    cells = np.array(np.broadcast_arrays(*c[:4]))
+    both = Cells(*np.stack([cells, cells[::-1]], axis=1))
+    return over_classes(measure, both, True, lambda values: values[0] + values[1])

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from fourfold.base.errors import InputError, listing
+from fourfold.base.phrases import Count
 from fourfold.base.types import Label, Task
 from fourfold.inputs.labels import same_kind
 from fourfold.inputs.names import bare_name, classes_named, column_order, is_numbered
@@ -66,7 +67,10 @@ def for_score_columns(
     """The classes, and the column of each (None if they are in order)."""
     labels = settings.labels or _labels_of_columns(seen, width, names)
     if len(labels) != width:
-        raise InputError(f"labels lists {len(labels)} classes, but scores has {width} columns.")
+        raise InputError(
+            f"labels lists {len(labels)} {Count(len(labels)):class|classes}, "
+            f"but scores has {width} columns."
+        )
     order = column_order(names, labels)
     may_be_binary = width == 2 and settings.task != "multiclass"
     if may_be_binary and (binary := _binary(labels, settings.positive)):

@@ -7,6 +7,7 @@ import numpy as np
 
 from fourfold.base.blocks import by_column, width_of
 from fourfold.base.errors import InputError, RowError, UndecidedError, listing
+from fourfold.base.phrases import Count
 from fourfold.base.types import Array, Label
 from fourfold.inputs import classes as decide
 from fourfold.inputs.arguments import Arguments
@@ -125,7 +126,10 @@ def _from_indicators(arguments: Arguments, settings: Settings, stream: Stream) -
     named = arguments.truth.names or (arguments.scores or arguments.pred or arguments.truth).names
     labels: tuple[Label, ...] = settings.labels or named or tuple(range(truth.shape[1]))
     if len(labels) != truth.shape[1]:
-        raise InputError(f"labels has {len(labels)} names, but truth has {truth.shape[1]} columns.")
+        raise InputError(
+            f"labels has {len(labels)} {Count(len(labels)):name|names}, "
+            f"but truth has {truth.shape[1]} columns."
+        )
     truth = _ordered(truth, column_order(arguments.truth.names, labels))
     pred, scores, score_range = None, None, Range.ANY
     if arguments.pred and arguments.pred.values.ndim == 2:

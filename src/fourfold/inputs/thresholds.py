@@ -3,6 +3,7 @@
 from typing import TypeAlias
 
 from fourfold.base.errors import InputError, listing
+from fourfold.base.phrases import Count
 from fourfold.inputs.classes import Classes
 from fourfold.inputs.settings import Settings
 
@@ -47,5 +48,5 @@ def _in_label_order(given: object, classes: Classes) -> tuple[float, ...]:
     elif isinstance(given, tuple):
         if len(given) == len(names):
             return given
-        found = f"has {len(given)} values"
+        found = f"has {len(given)} {Count(len(given)):value|values}"
     raise InputError(f"threshold {found}, but needs one for each of the labels {listing(names)}.")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fourfold.base.errors import InputError
+from fourfold.base.phrases import Count
 from fourfold.base.types import Array
 from fourfold.inputs.columns import Column
 from fourfold.metrics import options
@@ -126,7 +127,10 @@ def _names(shown: Array, target_names: Any, labels_given: bool) -> list[Any]:
         return [str(label) for label in shown]
     names = list(target_names)
     if len(names) != len(shown):
-        mismatch = f"target_names has {len(names)} names for {len(shown)} classes."
+        mismatch = (
+            f"target_names has {len(names)} {Count(len(names)):name|names} "
+            f"for {len(shown)} {Count(len(shown)):class|classes}."
+        )
         if not labels_given:
             raise InputError(f"{mismatch} Say which classes they name with labels.")
         warn(mismatch)

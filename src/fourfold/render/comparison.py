@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from math import isnan
 from typing import Any
 
-from fourfold.base.phrases import MetricName, joined, phrase
+from fourfold.base.phrases import Count, MetricName, joined, phrase
 from fourfold.evaluation.comparison import Comparison, Difference
 from fourfold.formulas.catalogue import lookup
-from fourfold.render.document import Count, Document, Heading, Note, Paragraph, Table, number
+from fourfold.render.document import Document, Heading, Note, Paragraph, Table, number
 from fourfold.render.report import HEADLINE
 
 # Unless metrics are asked for by name, their mirror images and rarer kin are left to the JSON.

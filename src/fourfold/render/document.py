@@ -34,14 +34,6 @@ Block: TypeAlias = Heading | Paragraph | Note | Table
 Document: TypeAlias = list[Block]
 
 
-class Count(int):
-    """A number that words agree with: "{rows:,} {rows:row|rows}" says "1 row" or "2 rows"."""
-
-    def __format__(self, spec: str) -> str:
-        one, bar, several = spec.partition("|")
-        return (one if self == 1 else several) if bar else super().__format__(spec)
-
-
 def number(value: float) -> str:
     """Three decimals, or as many as it takes not to pass for exactly 0 or 1."""
     if isnan(value):

@@ -3,9 +3,8 @@
 import re
 from typing import NamedTuple
 
-from fourfold.base.phrases import phrase
+from fourfold.base.phrases import Count, phrase
 from fourfold.formulas.catalogue import Average, Metric, lookup
-from fourfold.render.document import Count
 
 
 class Explanation(NamedTuple):

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import isnan, nan
 from typing import Any
 
-from fourfold.base.phrases import MetricName, joined, phrase
+from fourfold.base.phrases import Count, MetricName, joined, phrase
 from fourfold.base.types import Task
 from fourfold.evaluation.estimate import Estimate
 from fourfold.evaluation.report import Report
 from fourfold.evaluation.slices import Slice
 from fourfold.formulas.catalogue import lookup
 from fourfold.render.document import (
-    Count,
     Document,
     Heading,
     Note,

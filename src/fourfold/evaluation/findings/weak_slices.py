@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fourfold.base.phrases import MetricName, phrase
+from fourfold.base.phrases import Count, MetricName, phrase
 from fourfold.base.types import Array
 from fourfold.evaluation.estimator import Estimator
 from fourfold.evaluation.findings.evidence import cluster_size, effective_rows
@@ -27,13 +27,13 @@ def weak_slice(whole: Estimator, slices: Slices) -> str | None:
     values = card.values(evidence)
     worst = np.where(weak, values, np.inf).argmin()
     return phrase(
-        "{count:,} of {total:,} slices do worse than chance explains. The weakest is {name} "
-        "({rows:,} rows), where {metric} is {value:.3f} against {overall:.3f} overall. Look at its "
-        "data, and report it separately.",
-        count=np.count_nonzero(weak),
+        "{count:,} of {total:,} slices {count:does|do} worse than chance explains. The weakest is "
+        "{name} ({rows:,} {rows:row|rows}), where {metric} is {value:.3f} against {overall:.3f} "
+        "overall. Look at its data, and report it separately.",
+        count=Count(np.count_nonzero(weak)),
         total=count,
         name=", ".join(f"{column}={key!r}" for column, key in slices.keys[worst].items()),
-        rows=slices.rows[worst],
+        rows=Count(slices.rows[worst]),
         metric=MetricName(_shown_name(evidence, card.task)),
         value=values[worst],
         overall=whole.card.value(evidence),
