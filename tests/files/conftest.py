@@ -1,7 +1,7 @@
 import pytest
 from cli.running import cli  # noqa: F401 - a fixture
 
-from fourfold.files import pile, table, text_blocks
+from fourfold.files import arrays, pile, text_blocks
 
 
 @pytest.fixture
@@ -9,7 +9,7 @@ def small_chunks(monkeypatch):
     """Makes a few dozen rows span many chunks."""
     monkeypatch.setattr(text_blocks, "BLOCK_BYTES", 200)
     monkeypatch.setattr(text_blocks, "SAMPLE_ROWS", 60)
-    monkeypatch.setattr(table, "CHUNK_CELLS", 60)
+    monkeypatch.setattr(arrays, "CHUNK_CELLS", 60)
 
 
 @pytest.fixture

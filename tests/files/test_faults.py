@@ -110,6 +110,7 @@ def test_labels_that_differ_only_by_case(cli):
         (["date", "shop", "total"], ["date", "shop", "total"], ["date", "shop", "total"]),
         (["007", "7", "2E4"], ["007", "7", "2E4"], ["007", "2E4", "7"]),
         (["1.1", "1.10", "V2"], ["1.1", "1.10", "V2"], ["1.1", "1.10", "V2"]),
+        (["True", "False", "Unsure"], ["TRUE", "false", "Unsure"], ["False", "True", "Unsure"]),
         (["[A]", "[E]", "[+]"], ["[A]", "[E]", "[+]"], ["[+]", "[A]", "[E]"]),
         (["1", "2", "NA"], ["1.0", "2.0", "NA"], ["1", "2", "NA"]),
     ],

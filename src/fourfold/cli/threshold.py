@@ -41,13 +41,12 @@ def threshold(
     Every threshold is tried. A requirement on a bound, such as 'recall.low>=0.9', holds for the
     population, not only for these rows.
     """
-    if not (flags["threshold"] or flags["logit_threshold"]):
-        flags["threshold"] = [
-            "0.5"
-        ]  # with a threshold, a column of predicted labels is left unread
     from fourfold.evaluation.aim import read_aim
     from fourfold.evaluation.choose import choose_threshold
 
+    # With a threshold, a column of predicted labels is left unread.
+    if not (flags["threshold"] or flags["logit_threshold"]):
+        flags["threshold"] = ["0.5"]
     prices, require = ",".join(cost) or None, flags.pop("require") or None
     costs = read_aim(maximize, minimize, prices, require).costs
     columns = list(costs.columns.values()) if costs else []

@@ -1,5 +1,6 @@
 """Parquet and `.npy`: files whose columns have types."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,22 +11,30 @@ from fourfold.base.errors import InputError
 from fourfold.files.header import column_names
 from fourfold.files.numbers import as_lists
 from fourfold.files.sources import Source
-from fourfold.files.table import SAMPLE_ROWS, Chunk, Place, Table, Wanted, row_ranges
+from fourfold.files.table import SAMPLE_ROWS, Chunk, Place, Table, Wanted
+
+CHUNK_CELLS = 1 << 21
 
 
 class _ArrayTable(Table):
-    _rows: int
+    def __init__(self, name: str) -> None:
+        self.name, self._rows = name, 0
+        self._samples: dict[str, pl.Series] = {}
 
-    def _read(self, columns: list[str], rows: range) -> list[pl.Series]:
-        raise NotImplementedError
+    @abstractmethod
+    def _read(self, columns: list[str], rows: range) -> list[pl.Series]: ...
 
     def sample(self, column: str) -> pl.Series:
-        return self._read([column], range(min(SAMPLE_ROWS, self._rows)))[0]
+        if column not in self._samples:
+            (self._samples[column],) = self._read([column], range(min(SAMPLE_ROWS, self._rows)))
+        return self._samples[column]
 
     def chunks(self, wanted: Wanted) -> Iterator[Chunk]:
         first = self._read(list(wanted), range(min(1, self._rows)))
         width = sum(len(as_lists(one).explode()) if one.dtype.is_nested() else 1 for one in first)
-        for rows in row_ranges(self._rows, width):
+        step = max(CHUNK_CELLS // max(width, 1), 1)
+        for start in range(0, self._rows, step):
+            rows = range(start, min(start + step, self._rows))
             columns = dict(zip(wanted, self._read(list(wanted), rows), strict=True))
             place = Place(self, range(rows.start + 1, rows.stop + 1))
             yield Chunk(place, columns, rows.stop / self._rows)
@@ -33,7 +42,7 @@ class _ArrayTable(Table):
 
 class ParquetTable(_ArrayTable):
     def __init__(self, source: Source) -> None:
-        self.name = source.name
+        super().__init__(source.name)
         with self._reading():
             self._scan = pl.scan_parquet(source.path, glob=False, hive_partitioning=False)
             selectors = []
@@ -63,7 +72,7 @@ class ParquetTable(_ArrayTable):
 
 class NpyTable(_ArrayTable):
     def __init__(self, source: Source) -> None:
-        self.name = source.name
+        super().__init__(source.name)
         try:
             self._array = array = np.load(source.path, mmap_mode="r", allow_pickle=False)
         except (ValueError, EOFError) as error:

@@ -11,7 +11,7 @@ from fourfold.base.types import Array
 from fourfold.files.numbers import NumberReader, as_lists, flattened, holds_lists
 from fourfold.files.selection import Selection
 from fourfold.files.spellings import EMPTY, Spellings, tidy, value_of
-from fourfold.files.table import Chunk, as_text, concatenated
+from fourfold.files.table import Aligned, as_text, concatenated
 from fourfold.inputs.labels import MAX_CLASSES
 
 NO_MARK, BAD_MARK, IGNORED_MARK = -1, -2, -3
@@ -41,9 +41,9 @@ class Cells(ABC):
         table, columns = self.selection
         return columns if table.named and not self.list_width else None
 
-    def read(self, chunk: Chunk) -> Array:
+    def read(self, chunks: Aligned) -> Array:
         """One value a row, or a matrix."""
-        parts = []
+        chunk, parts = chunks[self.selection.table], []
         for name in self.selection.columns:
             cells, per_row = chunk.columns[name], 1
             try:
@@ -65,10 +65,11 @@ class Cells(ABC):
     def absent(self, values: Array) -> Array:
         """Where a cell gave no value."""
 
-    def first_of(self, marked: Array, chunk: Chunk) -> tuple[str, str]:
+    def first_of(self, marked: Array, chunks: Aligned) -> tuple[str, str]:
         """The place and the text of the first marked cell."""
         row, position = divmod(int(marked.argmax()), self.width)
         name = self.selection.columns[0 if self.list_width else position]
+        chunk = chunks[self.selection.table]
         cells = chunk.columns[name]
         text = str(cells[row] or "") if cells.dtype.is_float() else as_text(cells[row : row + 1])[0]
         return chunk.place.name(row, [name]), tidy(text or "")
@@ -123,11 +124,12 @@ class Marks(Cells):
         super().__init__(selection)
         self._spellings, self._mark = Spellings(), partial(_mark, ignore=ignore)
 
-    def read(self, chunk: Chunk) -> Array:
+    def read(self, chunks: Aligned) -> Array:
         if self.list_width:
-            return super().read(chunk)
+            return super().read(chunks)
         # A call for each of hundreds of columns would cost more than the work.
-        cells = concatenated([chunk.columns[name] for name in self.selection.columns])
+        table, names = self.selection
+        cells = concatenated([chunks[table].columns[name] for name in names])
         return self._convert("", cells).reshape(self.width, -1).T
 
     def _convert(self, column: str, cells: pl.Series) -> Array:

@@ -4,25 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from fourfold.base.errors import InputError, RowError, listing
 from fourfold.base.types import Array
-from fourfold.files.cells import NO_MARK, Cells, Codes, Marks
-from fourfold.files.labelling import CaseError, Labelling, kind_of, labelling_for
+from fourfold.files.cells import Cells, Codes, Marks
+from fourfold.files.labelling import Labelling, case_clash, kind_of, labelling_for
 from fourfold.files.pile import Pile
 from fourfold.files.request import LabelCase
 from fourfold.files.selection import Output
 from fourfold.files.sieve import Sieve
 from fourfold.files.spellings import EMPTY, Value
 from fourfold.files.table import Place, Table, place_among
-from fourfold.inputs.classes import for_predictions
+from fourfold.files.wrong_answers import filled_in, wrong_answers
 from fourfold.inputs.columns import Column
 from fourfold.inputs.factorize import codes_present
-from fourfold.inputs.names import column_order
-from fourfold.inputs.settings import read_settings
-
-NO_ANSWER = "(empty)"
 
 
 class Rows:
@@ -102,12 +96,18 @@ class Grouper:
 
         rows.truth, rows.weights = column(sieve.truth), column(sieve.weights)
         rows.models = {name: Output(*map(column, own)) for name, own in sieve.models.items()}
-        no_answer = self._count_as_wrong(rows, labelling) if sieve.counts["wrong"] else ()
+        wrong: tuple[Value, ...] = ()
+        if sieve.counts["wrong"]:
+            texts = self._texts([sieve.truth, *sieve.preds]) if rows.truth.categories else ()
+            wrong = wrong_answers(set(map(labelling.label, texts)), rows.options)
+            rows.models = {
+                name: filled_in(own, rows.truth, wrong) for name, own in rows.models.items()
+            }
         kinds = {name: kind_of(self._texts([cells])) for name, cells in sieve.by.items()}
         rows.by = {name: column(own, Labelling(kinds[name])) for name, own in sieve.by.items()}
         rows.cluster = column(sieve.cluster, Labelling("text"))
         rows.numbers = {name: arrays[cells] for name, cells in sieve.numbers.items()}
-        return rows, Typing(labelling.kind, no_answer, tuple(kinds.values()))
+        return rows, Typing(labelling.kind, wrong, tuple(kinds.values()))
 
     def words_among_numbers(self) -> list[str]:
         """True labels such as `NA` beside 0 and 1: classes, though they may not be meant so."""
@@ -145,15 +145,15 @@ class Grouper:
             raise InputError(
                 f"{place_of(name, [sieve.truth])} repeats the header. Delete that line."
             )
-        try:
-            labelling = labelling_for(truth, pred, self._options.get("labels") or (), self._case)
-        except CaseError as error:
-            earlier, later = error.args
+        declared = self._options.get("labels") or ()
+        if self._case == "error" and (clash := case_clash([*declared, *truth, *pred])):
+            earlier, later = clash
             raise InputError(
                 f"{place_of(later, [sieve.truth, *sieve.preds])} has {later!r}, which differs from "
                 f"{earlier!r} only by case. Mend it, or say whether they are one class "
                 "(--label-case merge) or two (--label-case keep)."
-            ) from None
+            )
+        labelling = labelling_for(truth, pred, declared, merge_case=self._case != "keep")
         alike = not set(map(labelling.label, truth)).isdisjoint(map(labelling.label, pred))
         if pred and not alike and (kind_of(truth) == "text") != (kind_of(pred) == "text"):
             raise InputError(
@@ -161,51 +161,3 @@ class Grouper:
                 f"like {listing(pred, 3)}, so they could never match. Write both the same way."
             )
         return labelling
-
-    def _count_as_wrong(self, rows: Rows, labelling: Labelling) -> tuple[Value, ...]:
-        """Fills each empty prediction: with the other class of two, or else a label of its own."""
-        sieve, wrong = self._sieve, ()
-        if isinstance(sieve.truth, Codes):
-            seen: Any = set(map(labelling.label, self._texts([sieve.truth, *sieve.preds])))
-            wrong = _wrong_answers(seen, rows.options)
-        for name, model in rows.models.items():
-            if model.pred is None:
-                continue
-            values, categories = model.pred.values, model.pred.categories
-            if categories is None:
-                pred = model.pred.holding(_opposite_marks(model.pred, rows.truth))
-            elif len(wrong) == 2:
-                is_second = np.array([own == wrong[1] for own in rows.truth.categories or ()])
-                filled = len(categories) + (~is_second).astype(np.uint32)[rows.truth.values]
-                values = np.where(values == EMPTY, filled, values)
-                pred = Column(values, [*categories, *wrong], model.pred.names)
-            elif model.scores is not None:
-                raise InputError(
-                    "--missing wrong makes an empty prediction a label of its own, and the scores "
-                    "have no column for it. Give --pred without --score, or use --missing drop."
-                )
-            else:
-                pred = model.pred._replace(categories=[*(wrong or [NO_ANSWER]), *categories[1:]])
-            rows.models[name] = model._replace(pred=pred)
-        return wrong
-
-
-def _wrong_answers(seen: set[Any], options: Mapping[str, Any]) -> tuple[Any, ...]:
-    """A binary task's two classes, or else one label that no class has."""
-    if any(isinstance(label, str) for label in seen) != all(
-        isinstance(label, str) for label in seen
-    ):
-        return (NO_ANSWER,)
-    classes = for_predictions(seen, read_settings(options))
-    if classes.task == "binary":
-        return classes.labels
-    lowest = min(classes.labels)
-    return (NO_ANSWER,) if isinstance(lowest, str) else (min(lowest, 0) - 1,)
-
-
-def _opposite_marks(pred: Column, truth: Column) -> Array:
-    if pred.values.shape != truth.values.shape:
-        return pred.values  # the evaluation says what is wrong with the shapes
-    order = pred.names and column_order(truth.names, pred.names)
-    marks = truth.values[:, order] if order else truth.values
-    return np.where(pred.values == NO_MARK, 1 - marks, pred.values)

@@ -3,15 +3,9 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from fourfold.base.errors import InputError
-from fourfold.files.request import LabelCase
 from fourfold.files.spellings import Value, tidy, value_of
 
 Kind: TypeAlias = Literal["boolean", "number", "number or text", "text"]
-
-
-class CaseError(InputError):
-    """Its arguments are two labels that differ only by case."""
 
 
 class Labelling(NamedTuple):
@@ -48,7 +42,7 @@ def kind_of(texts: Iterable[str]) -> Kind:
 
 
 def labelling_for(
-    truth: Sequence[str], pred: Sequence[str], declared: Collection[str], case: LabelCase
+    truth: Sequence[str], pred: Sequence[str], declared: Collection[str], merge_case: bool
 ) -> Labelling:
     """For these different texts. Labels are numbers only if the truth has nothing else."""
     kind = kind_of([*truth, *declared])
@@ -57,12 +51,18 @@ def labelling_for(
     elif kind != "text" and kind_of(pred) == "text":
         # A language model's stray answer is a miss; it does not make 1 and 1.0 differ.
         kind = "number or text" if kind == "number" else "text"
-    first: dict[str, str] = {}
-    for text in (*declared, *truth, *pred) if case != "keep" else ():
-        earlier = first.setdefault(text.casefold(), text)
-        if earlier != text and case == "error" and isinstance(value_of(text), str):
-            raise CaseError(earlier, text)
-    return Labelling(kind, first)
+    return Labelling(kind, _first_spellings([*declared, *truth, *pred]) if merge_case else {})
+
+
+def case_clash(texts: Sequence[str]) -> tuple[str, str] | None:
+    """The first two words that differ only by case."""
+    first = _first_spellings(texts)
+    pairs = ((first[text.casefold()], text) for text in texts if first[text.casefold()] != text)
+    return next((pair for pair in pairs if isinstance(value_of(pair[1]), str)), None)
+
+
+def _first_spellings(texts: Sequence[str]) -> dict[str, str]:
+    return {text.casefold(): text for text in reversed(texts)}
 
 
 def _spells_a_number_twice(texts: Sequence[str]) -> bool:

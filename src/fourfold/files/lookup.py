@@ -1,8 +1,11 @@
 """Finds cells among known values, several times as fast as a join or a cast to an enum."""
 
+from functools import cached_property
+
 import numpy as np
 import polars as pl
 
+from fourfold.base.blocks import map_blocks
 from fourfold.base.types import Array
 
 ABSENT = -1
@@ -17,17 +20,20 @@ class Lookup:
         self.known = known
         size = 1 << max((2 * len(known)).bit_length(), _FEWEST_SLOT_BITS)
         self._in_slot = np.zeros(size, np.int32)
-        slots, positions = self._slots(known), np.arange(len(known), dtype=np.int32)
-        self._in_slot[slots] = positions
-        self._crowded_out = positions[self._in_slot.take(slots) != positions]
+        self._in_slot[self._slots(known)] = np.arange(len(known), dtype=np.int32)
 
     def positions(self, cells: pl.Series) -> Array:
         """Where in `known` each cell is, or `ABSENT`. An empty cell equals an empty one."""
         has_nulls = cells.has_nulls() or self.known.has_nulls()
         if len(self.known) <= (0 if has_nulls else _FEW):
             return self._by_comparing(cells)
-        found = self._in_slot.take(self._slots(cells))
-        missed = self.known.gather(found).ne_missing(cells).arg_true().to_numpy()
+        found = np.empty(len(cells), np.int32)
+
+        def guess(block: slice) -> Array:
+            guessed = found[block] = self._in_slot.take(self._slots(cells[block]))
+            return self.known.gather(guessed).ne_missing(cells[block]).to_numpy()
+
+        missed = np.concatenate(map_blocks(guess, len(cells))).nonzero()[0]
         if len(missed):
             found[missed] = self._by_joining(cells.gather(missed))
         return found
@@ -45,8 +51,15 @@ class Lookup:
         return found
 
     def _by_joining(self, cells: pl.Series) -> Array:
-        rest = pl.DataFrame({"cell": self.known.gather(self._crowded_out), "at": self._crowded_out})
         pairs = cells.to_frame("cell").join(
-            rest.unique("cell"), "cell", "left", nulls_equal=True, maintain_order="left"
+            self._crowded_out, "cell", "left", nulls_equal=True, maintain_order="left"
         )
         return pairs["at"].fill_null(ABSENT).to_numpy()
+
+    @cached_property
+    def _crowded_out(self) -> pl.DataFrame:
+        """The known values whose slot went to another."""
+        lost = self._in_slot.take(self._slots(self.known)) != np.arange(len(self.known))
+        return pl.DataFrame({"cell": self.known.filter(lost), "at": lost.nonzero()[0]}).unique(
+            "cell"
+        )

@@ -66,15 +66,13 @@ class Sieve:
         self.counts["read"] += len(as_read.lines)
         if self._conditions:
             chunks = self._keep(chunks, {}, rows_kept(self._conditions, chunks), "where")
-        arrays: dict[Cells, Array] = {
-            self.truth: self.truth.read(chunks[self.truth.selection.table])
-        }
+        arrays: dict[Cells, Array] = {self.truth: self.truth.read(chunks)}
         for copy in self._copies:
             self._check_same_truth(copy, arrays[self.truth], chunks)
         if self._ignore is not None:
             chunks = self._keep(chunks, arrays, ~self._ignored(arrays[self.truth]), "ignore")
         for cells in self._all[1:]:
-            arrays[cells] = cells.read(chunks[cells.selection.table])
+            arrays[cells] = cells.read(chunks)
         self._check_marks(arrays, chunks)
         self._check_not_scores()
         if absent := list(self._absent_rows(arrays, chunks)):
@@ -109,7 +107,7 @@ class Sieve:
             elif self._missing == "wrong" and cells in self.preds:
                 self.counts["wrong"] += int(rows.sum())
             else:
-                raise self._no_value(cells, *cells.first_of(absent, chunks[cells.selection.table]))
+                raise self._no_value(cells, *cells.first_of(absent, chunks))
 
     def _no_value(self, cells: Cells, place: str, text: str) -> InputError:
         found = (
@@ -126,7 +124,7 @@ class Sieve:
     def _check_marks(self, arrays: dict[Cells, Array], chunks: Aligned) -> None:
         for cells in (self.truth, *self.preds):
             if isinstance(cells, Marks) and (bad := arrays[cells] <= BAD_MARK).any():
-                place, text = cells.first_of(bad, chunks[cells.selection.table])
+                place, text = cells.first_of(bad, chunks)
                 advice = "" if cells is self.truth else " Give scores with --score."
                 raise InputError(
                     f"{place} has {text[:60]!r}. With a column for each label, every cell must be "
@@ -161,15 +159,12 @@ class Sieve:
             check_not_units([tidy_texts(own.head(SAMPLE_ROWS)) for own in columns], place.name(0))
 
     def _check_same_truth(self, copy: Codes | Marks, truth: Array, chunks: Aligned) -> None:
-        own, theirs = truth, copy.read(chunks[copy.selection.table])
+        own, theirs = truth, copy.read(chunks)
         if isinstance(self.truth, Codes) and isinstance(copy, Codes):
             own = self.truth.spellings.mapped(_comparable, own)
             theirs = copy.spellings.mapped(_comparable, theirs)
         if (differs := np.asarray(own != theirs)).any():
-            one, other = (
-                cells.first_of(differs, chunks[cells.selection.table])
-                for cells in (self.truth, copy)
-            )
+            one, other = self.truth.first_of(differs, chunks), copy.first_of(differs, chunks)
             raise InputError(
                 f"The files differ in their truth: {one[0]} has {one[1]!r}, but {other[0]} has "
                 f"{other[1]!r}. Models can be compared only on the same rows."

@@ -10,7 +10,6 @@ import polars as pl
 from fourfold.base.types import Array
 
 SAMPLE_ROWS = 1_000
-CHUNK_CELLS = 1 << 22
 
 Wanted: TypeAlias = Mapping[str, bool]
 """The columns to read, and whether each is read for numbers rather than for labels."""
@@ -106,8 +105,3 @@ def _spelled(cell: object) -> str | None:
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace")
     return None if cell is None else str(cell)
-
-
-def row_ranges(rows: int, width: int) -> list[range]:
-    step = max(CHUNK_CELLS // max(width, 1), 1)
-    return [range(start, min(start + step, rows)) for start in range(0, rows, step)]

@@ -15,7 +15,7 @@ from fourfold.files.table import SAMPLE_ROWS
 
 T = TypeVar("T")
 
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 3 << 20
 _LONGEST_QUOTE = 1 << 22
 _SAMPLE_LETTERS = 1 << 18
 _FEWEST_SAMPLE_LINES = 50
@@ -51,6 +51,8 @@ def parsed_blocks(
 ) -> Iterator[tuple[T, float]]:
     """`parse` of each block of UTF-8 after `skip` lines, with the share of the file read."""
     threads = thread_count(source.path.stat().st_size)
+    if threads > 1:
+        threads += 1  # polars leaves a core idle as it starts and ends a block
     running: deque[tuple[Future[T], float]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for block, done in _blocks(source, skip, quoted):
