@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from fourfold.base.blocks import map_blocks, map_tasks
-from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Measure, Metric
 from fourfold.formulas.rows import promise_and_outcome
@@ -25,7 +24,7 @@ class Influences:
         self.card, self.sample = card, sample
         self.ladders: dict[int, Ladder] = {}
         self._slopes: dict[tuple[Metric, int], tuple[Array, Spread]] = {}
-        self._of_means: dict[Metric, list[Array]] = {}
+        self._of_means: dict[Metric, Array] = {}
 
     def prepare(self, metric: Metric, positions: Sequence[int]) -> None:
         """Work out what `of_class` and `spread` read, for these classes side by side."""
@@ -37,13 +36,7 @@ class Influences:
             found = map_tasks(lambda task: self._new_slopes(*task), tasks, cells)
             self._slopes.update(zip(new, found, strict=True))
         elif metric not in self._of_means:
-            if metric.per_row:
-                values = metric.per_row(self._rows)
-            else:  # calibration error has no slope at 0, so the rows' gaps stand in for it
-                promised, happened = promise_and_outcome(self._rows)
-                values = happened - promised
-            columns = values.astype(np.float64, copy=False).reshape(len(values), -1).T
-            self._of_means[metric] = map_tasks(self.sample.of_mean, list(columns), values.size)
+            self._of_means[metric] = self._of_mean(metric)
 
     def of(self, measure: Measure) -> Array:
         """`measure` must be resolved."""
@@ -85,9 +78,24 @@ class Influences:
         slopes, spread = slopes_on(self.ladders[position], metric, value)
         return finite(slopes), spread
 
-    @lazy
-    def _rows(self) -> Rows:
-        return Rows(self.sample.batch._replace(pred=self.sample.pred))
+    def _of_mean(self, metric: Metric) -> Array:
+        """(label, row), with one label for a mean over whole rows."""
+        sample = self.sample
+        batch = sample.batch._replace(pred=sample.pred)
+        labels = sample.size if self.card.task in metric.per_class else 1
+        values = np.empty((labels, len(batch.truth)))
+
+        def fill(block: slice) -> None:
+            rows = Rows(batch.take(block))
+            if metric.per_row:
+                values[:, block] = metric.per_row(rows).T
+            else:  # calibration error has no slope at 0, so the rows' gaps stand in for it
+                promised, happened = promise_and_outcome(rows)
+                values[:, block] = (happened - promised).T
+
+        map_blocks(fill, len(batch.truth), min(batch.width(), 256))
+        map_tasks(sample.as_influence, list(values), values.size)
+        return values
 
 
 def shares_in(card: Scorecard, measure: Measure) -> Array:

@@ -39,7 +39,7 @@ class Ladder(NamedTuple):
         if ranking.weights is None:
             mass = squares = rungs.counts()
         else:
-            codes, weights = rungs.codes(), ranking.weights[span]
+            codes, weights = rungs.codes(np.intp), ranking.weights[span]
             own = weights**2 if ranking.squares is None else ranking.squares[span]
             mass, squares = (_added(codes, one, len(rungs.starts)) for one in (weights, own))
         return cls.of_mass(mass, squares, rungs.segments, above)
@@ -88,8 +88,8 @@ class Places(NamedTuple):
     def of(cls, ranking: Ranking, rows: Array) -> "Places":
         """`rows` are those that the entries came from."""
         rungs = _Rungs(ranking, slice(None))
-        codes = np.empty(len(rows), code_type(3 * len(rungs.starts)))
-        codes[rows] = rungs.codes().astype(codes.dtype)
+        codes = np.empty(len(rows), code_type(3 * len(rungs.starts) + 1))
+        codes[rows] = rungs.codes(codes.dtype)
         return cls(codes, rungs.counts(), rungs.segments)
 
     def ladder(self, weights: Array | None, squares: Array | None) -> Ladder:
@@ -123,17 +123,19 @@ class _Rungs:
     def counts(self) -> Array:
         """The entries at each (place, step)."""
         starts, lasts = self.starts, self._is_last.nonzero()[0]
-        positives = np.diff(self._positive.cumsum().take(lasts), prepend=0)
+        running = self._positive.cumsum(dtype=code_type(len(self._positive) + 1)).take(lasts)
+        positives = running.astype(np.intp)
+        positives[1:] -= running[:-1]
         counts = np.empty((3, len(starts)))
         ascending = counts[:, ::-1]
         ascending[0], ascending[1] = positives, lasts + 1 - starts - positives
-        ascending[2] = np.append(starts[1:], len(self._positive)) - lasts - 1
+        ascending[2] = np.concatenate([starts[1:], [len(self._positive)]]) - lasts - 1
         return counts
 
-    def codes(self) -> Array:
+    def codes(self, kind: Any) -> Array:
         place = 3 - self._on_step.view(np.uint8) - self._positive.view(np.uint8)
-        codes = np.multiply(place, len(self.starts), dtype=np.intp)
-        return np.subtract(codes, self._is_first.cumsum(), codes)
+        codes = np.multiply(place, len(self.starts), dtype=kind)
+        return np.subtract(codes, self._is_first.cumsum(dtype=kind), codes)
 
 
 def _added(codes: Array, weights: Array | None, steps: int) -> Array:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.base.blocks import map_tasks
+from fourfold.base.blocks import map_blocks, map_tasks
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.inference.arrays import numbered
@@ -23,10 +23,12 @@ from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.scores import predictions
 from fourfold.summaries.summary import ranked_columns
 
+_ALL = slice(None)
+
 
 class Sample:
-    """With `stratified`, each true class's size was fixed, not drawn. With `groups`, each result
-    has a value for each."""
+    """With `stratified`, the rows have weights that give each true class a fixed size. With
+    `groups`, each result has a value for each."""
 
     def __init__(
         self, batch: Batch, groups: Grouping | None = None, stratified: bool = False
@@ -57,7 +59,12 @@ class Sample:
         if not self.stratified:
             return weighted
         means = self._by_class(weighted) / self._class_mass
-        return weighted - self.weighed(self.of_true_class(means))
+
+        def centre(block: slice) -> None:
+            weighted[block] -= self.weighed(self.of_true_class(means, block), block)
+
+        map_blocks(centre, len(weighted))
+        return weighted
 
     def squared_sum(self, values: Array) -> Any:
         if self.groups:
@@ -105,21 +112,22 @@ class Sample:
         found = map_tasks(places, positions, len(positions) * len(self.batch.truth))
         self.places.update(zip(positions, found, strict=True))
 
-    def is_of_class(self, position: int, block: slice = slice(None)) -> Array:
+    def is_of_class(self, position: int, block: slice = _ALL) -> Array:
         truth = self.batch.truth[block]
         return truth[:, position] if truth.ndim == 2 else truth == truth.dtype.type(position)
 
-    def of_true_class(self, values: Array) -> Array:
+    def of_true_class(self, values: Array, block: slice = _ALL) -> Array:
         """For each row, the value of its group and true class."""
-        return values.take(self._stratum)
+        truth = self.batch.truth[block]
+        return values.take(self._group[block] * self.size + truth if self.groups else truth)
 
-    def of_group(self, values: Any, block: slice = slice(None)) -> Any:
+    def of_group(self, values: Any, block: slice = _ALL) -> Any:
         return values.take(self._group[block]) if self.groups else values
 
-    def of_mean(self, values: Array) -> Array:
-        """The influence on the weighted mean of a value for each row."""
-        mean = self._by_group(self.weighed(values)) / self._weight
-        return (values - self.of_group(mean)) / self.of_group(self._weight)
+    def as_influence(self, values: Array) -> None:
+        """Turn a value for each row into the row's influence on their weighted mean."""
+        values -= self.of_group(self._by_group(self.weighed(values)) / self._weight)
+        values /= self.of_group(self._weight)
 
     @lazy
     def erring(self) -> Any:
@@ -137,8 +145,8 @@ class Sample:
     def pred(self) -> Any:
         return predictions(self.batch)
 
-    def weighed(self, values: Array) -> Array:
-        return values if self.batch.weights is None else values * self.batch.weights
+    def weighed(self, values: Array, block: slice = _ALL) -> Array:
+        return values if self.batch.weights is None else values * self.batch.weights[block]
 
     def _by_group(self, values: Array) -> Any:
         return np.bincount(self._group, values) if self.groups else values.sum()
@@ -148,7 +156,7 @@ class Sample:
 
     @lazy
     def _weight(self) -> Any:
-        return self._by_group(self.weighed(np.ones(len(self.batch.truth))))
+        return self._by_group(self.weighed(np.ones(len(self.batch.truth), bool)))
 
     @lazy
     def _class_mass(self) -> Array:
@@ -159,10 +167,6 @@ class Sample:
         return self.groups.codes.astype(np.intp) if self.groups else np.intp(0)
 
     @lazy
-    def _stratum(self) -> Array:
-        return self._group * self.size + self.batch.truth
-
-    @lazy
     def _outcomes(self) -> Outcomes:
         return Outcomes(self.batch.truth, self.pred, self.size, self.groups)
 
@@ -170,7 +174,7 @@ class Sample:
     def _pairs(self) -> tuple[Outcomes, Array]:
         """Rows of the same group, truth and prediction have the same influence."""
         groups = self.groups.count if self.groups else 0
-        keys = self._stratum * self.size + self.pred
+        keys = (self._group * self.size + self.batch.truth) * self.size + self.pred
         pairs, pair_of_row = numbered(keys, (groups or 1) * self.size**2)
         return Outcomes.of_pairs(pairs, self.size, groups), pair_of_row
 
