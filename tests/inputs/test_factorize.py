@@ -60,3 +60,7 @@ def test_a_label_that_only_the_last_row_has(common, rare):
 @pytest.mark.parametrize("classes", [100, 300])
 def test_a_late_label_that_is_wider_than_the_first(classes, late):
     assert_codes_stand_for(np.append(np.arange(4999) % classes, late))
+
+
+def test_a_late_negative_label_of_sixteen_bits():
+    assert_codes_stand_for(np.append(np.arange(70_000) % 300, -2).astype(np.int16))

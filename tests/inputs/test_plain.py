@@ -16,6 +16,7 @@ _random = np.random.default_rng(0)
 Y, GUESS = _random.integers(0, 2, (2, ROWS))
 K, K_GUESS = _random.integers(0, 3, (2, ROWS))
 P, W = _random.random((2, ROWS))
+MANY = np.random.default_rng(1).integers(0, 400, (2, ROWS))
 STREAMS = {
     "probabilities": ({"truth": Y, "scores": P.astype(np.float32)}, {}),
     "booleans": ({"truth": Y > 0, "scores": P}, {}),
@@ -23,6 +24,15 @@ STREAMS = {
     "a late raw score": ({"truth": Y, "scores": np.append(P[1:], np.inf)}, {}),
     "weights": ({"truth": Y, "scores": P, "weights": W}, {}),
     "pred": ({"truth": K.astype(np.int8), "pred": K_GUESS, "weights": K + 1}, {}),
+    "new classes keep coming": ({"truth": MANY[0], "pred": MANY[1]}, {"metrics": "f1"}),
+    "declared classes": (
+        {"truth": MANY[0], "pred": MANY[1]},
+        {"labels": range(400), "metrics": "f1"},
+    ),
+    "more columns than rows": (
+        {"truth": MANY[0] % 70, "scores": _random.random((ROWS, 70))},
+        {"labels": range(70), "metrics": "accuracy"},
+    ),
     "float pred": ({"truth": Y * 1.0, "pred": GUESS * 1.0}, {}),
     "classes": ({"truth": K, "scores": _random.dirichlet(np.ones(3), ROWS)}, {}),
 }
@@ -33,12 +43,12 @@ def batches(arrays, kind=np.array):
         yield {role: kind(values[start : start + BATCH]) for role, values in arrays.items()}
 
 
-@pytest.mark.parametrize("cells", [600, plain.BUFFER_CELLS])
+@pytest.mark.parametrize("cells", [200, 10_000])
 @pytest.mark.parametrize("kind", [np.array, torch.tensor])
 @pytest.mark.parametrize("name", STREAMS)
 def test_only_the_first_batch_is_checked_in_full(name, kind, cells, monkeypatch):
-    monkeypatch.setattr(plain, "BUFFER_CELLS", cells)
     arrays, options = STREAMS[name]
+    monkeypatch.setattr(plain, "BUFFER_CELLS", cells * max(own[0].size for own in arrays.values()))
     accumulator, (first, *rest) = ff.Accumulator(**options), batches(arrays, kind)
     accumulator.update_state(**first)
     early = accumulator.result()

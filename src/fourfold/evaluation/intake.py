@@ -119,7 +119,7 @@ class Intake:
             return
         self._flush()
         self.state.add(summary)
-        self._seen = summary.seen
+        self._seen |= summary.seen
 
     def _precedent(self) -> Batch | Summary | None:
         """Rows that have decided how the stream is read, if any have."""
@@ -214,7 +214,7 @@ class Intake:
     def _starts_plain(self, given: Arguments, batch: Batch, settings: Settings) -> bool:
         """Whether a new buffer for batches like this one took it."""
         if options_needing_rows(batch, settings) or (
-            self._plain and self._plain.fits(given, batch)
+            self._plain and self._plain.fits(given, batch, settings)
         ):
             return False
         self._drain_plain()
@@ -224,6 +224,7 @@ class Intake:
     def _drain_plain(self) -> None:
         if self._plain and (arguments := self._plain.emptied()):
             self._gathered.append(_read_own(arguments, self.state.settings, self._seen))
+            self._seen = self._gathered[-1].seen
             self._waiting_cells += _cells(arguments)
 
 

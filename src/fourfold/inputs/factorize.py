@@ -64,9 +64,9 @@ def _numbers(values: Array) -> tuple[Array, Sequence[Any]]:
     is_float = values.dtype.kind == "f"
     # Labels from 0 up are their own codes. A glance at a long column says how wide those are.
     size, limit = 1, 128  # from 128 on, it could be a negative int8
-    is_long = len(values) > _SAMPLE_ROWS and not is_float and values.itemsize > 2
+    is_long = len(values) > _SAMPLE_ROWS and not is_float and values.itemsize > 1
     if is_long and limit <= top_bits(values[:_GLANCE_ROWS]) < 1 << 16:
-        size, limit = 2, min(1 << 16, len(values))
+        size, limit = 2, min(1 << 16, 1 << (8 * values.itemsize - 1), len(values))
     codes = np.empty(len(values), _UNSIGNED[size])
     top = max(map_parts(_narrow_floats if is_float else _narrow_integers, (values, codes)))
     if top < limit:

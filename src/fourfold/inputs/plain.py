@@ -6,7 +6,7 @@ sure to pass the full one and be read like the batch before; it leaves the rest 
 
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from fourfold.inputs.arguments import Arguments
 from fourfold.inputs.batch import Batch
 from fourfold.inputs.columns import Column
 from fourfold.inputs.factorize import code_type
+from fourfold.inputs.labels import MAX_CLASSES
 from fourfold.inputs.numbers import MAX_WEIGHT
 from fourfold.inputs.settings import Settings
 from fourfold.inputs.shapes import check_indexes
@@ -48,13 +49,11 @@ class PlainBuffer:
     def for_batches_like(
         cls, given: Arguments, batch: Batch, settings: Settings
     ) -> "PlainBuffer | None":
-        stray = settings.labels and not batch.seen.issubset(settings.labels)
-        if settings.ignore is not None or stray or not _is_plain(given, batch):
-            return None
-        return cls(given, len(batch.seen))
+        classes = _room_for_labels(given, batch, settings)
+        return cls(given, classes) if classes and _is_plain(given, classes) else None
 
-    def fits(self, given: Arguments, batch: Batch) -> bool:
-        return _form(given, len(batch.seen)) == self._form
+    def fits(self, given: Arguments, batch: Batch, settings: Settings) -> bool:
+        return _form(given, _room_for_labels(given, batch, settings)) == self._form
 
     def took_columns(self, given: Arguments) -> bool:
         """For a batch that came in other containers, such as lists or series."""
@@ -150,9 +149,24 @@ def _form(given: Arguments, classes: int) -> list[Any]:
     ]
 
 
-def _is_plain(given: Arguments, batch: Batch) -> bool:
-    classes = len(batch.seen)
-    if classes < 2 or batch.seen != frozenset(range(classes)) or (given.pred and given.scores):
+def _room_for_labels(given: Arguments, batch: Batch, settings: Settings) -> int:
+    """Any label from 0 to below this can come without changing how the stream is read."""
+    task, labels = batch.classes.task, cast(tuple[int, ...], batch.classes.labels)
+    if settings.ignore is not None or task == "multilabel" or isinstance(labels[-1], str):
+        return 0
+    if task == "multiclass" and not (given.scores or settings.labels):
+        # A new label is then just one more class.
+        rooms = [room for room in (1 << 7, 1 << 15, MAX_CLASSES) if labels[-1] < room]
+        return rooms[0] if rooms and labels[0] >= 0 else 0
+    has_stray = len(settings.labels or labels) < len(labels)
+    if has_stray or set(labels) != set(range(len(labels))):
+        return 0
+    are_numbered = task == "multiclass" and not (given.scores and given.scores.names)
+    return len(labels) if are_numbered or len(batch.seen) == len(labels) else 0
+
+
+def _is_plain(given: Arguments, classes: int) -> bool:
+    if given.pred and given.scores:
         return False
     for role, column in given.given():
         values = column.values
