@@ -27,20 +27,15 @@ MOST_MEGABYTES = 2_000
 MOST_GROWTH = 12.5
 ANIMALS = pl.Series(["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "ibis", "jackal"])
 
-# Each script may call `auc`, which is one of these.
-PEERS = {
-    "polars + rapidstats": "from rapidstats.metrics import roc_auc\n"
-    "auc = lambda y, s, w=None: roc_auc(y, s, w)",
+# Each defines `auc`, for a script to call. rapidstats is timed only where it comes close.
+SCORS = {
     "polars + scors": "from scors import roc_auc\n"
     "auc = lambda y, s, w=None: roc_auc(y.cast(pl.UInt8).to_numpy(), s.to_numpy(),"
-    " weights=None if w is None else w.to_numpy())",
+    " weights=None if w is None else w.to_numpy())"
 }
-READERS = {
-    "csv": "scan_csv",
-    "csv.gz": "scan_csv",
-    "parquet": "scan_parquet",
-    "jsonl": "scan_ndjson",
-}
+BOTH = SCORS | {"polars + rapidstats": "from rapidstats.metrics import roc_auc as auc"}
+POLARS_ALONE = {"polars": ""}
+SCANS = {".parquet": "scan_parquet", ".jsonl": "scan_ndjson"}
 
 
 def binary(rows):
@@ -81,13 +76,10 @@ def file(table, rows, kind="csv"):
     path = Path(f"{table.__name__}-{rows}.{kind}")
     if not path.exists():
         frame = table(rows)
-        match kind:
-            case "csv.gz":
-                path.write_bytes(gzip.compress(frame.write_csv().encode(), compresslevel=1))
-            case "quoted.csv":
-                frame.write_csv(path, quote_style="non_numeric")
-            case _:
-                getattr(frame, f"write_{kind.replace('jsonl', 'ndjson')}")(path)
+        if kind == "csv.gz":
+            path.write_bytes(gzip.compress(frame.write_csv().encode(), compresslevel=1))
+        else:
+            getattr(frame, f"write_{kind.replace('jsonl', 'ndjson')}")(path)
     return str(path)
 
 
@@ -100,20 +92,20 @@ def value(metric):
     return lambda result: result["metrics"][metric]["value"]
 
 
-def scripts(body, path, peers=PEERS):
+def scripts(body, path, peers=SCORS):
     """`body` has the file as the lazy frame `rows`, and prints a number."""
-    start = f"import polars as pl\nrows = pl.{READERS.get(path.partition('.')[2], 'scan_csv')}"
+    start = f"import polars as pl\nrows = pl.{SCANS.get(Path(path).suffix, 'scan_csv')}"
     return {
         name: Process([sys.executable, "-c", f"{start}({path!r})\n{auc}\n{body}"], float)
         for name, auc in peers.items()
     }
 
 
-def report(rows, kind="csv", flags=()):
+def report(rows, kind="csv", flags=(), peers=SCORS):
     path = file(binary, rows, kind)
     return {
         "fourfold": fourfold("report", path, *flags, answer=value("roc_auc")),
-        **scripts("print(auc(*rows.select('label', 'score').collect()))", path),
+        **scripts("print(auc(*rows.select('label', 'score').collect()))", path, peers),
     }
 
 
@@ -141,15 +133,15 @@ def sliced(rows):
     }
 
 
-def text_labels(rows, kind="csv"):
-    path = file(words, rows, kind)
+def text_labels(rows):
+    path = file(words, rows)
     body = (
         "cells = rows.group_by('actual', 'predicted').len().collect()\n"
         "print(cells.filter(actual=pl.col('predicted'))['len'].sum() / cells['len'].sum())"
     )
     return {
         "fourfold": fourfold("report", path, answer=value("accuracy")),
-        **scripts(body, path, {"polars": ""}),
+        **scripts(body, path, POLARS_ALONE),
     }
 
 
@@ -172,7 +164,7 @@ def truth_file(rows):
     )
     return {
         "fourfold": fourfold("report", path, "--truth-file", truth, answer=value("roc_auc")),
-        **scripts(body, path),
+        **scripts(body, path, BOTH),
     }
 
 
@@ -185,7 +177,7 @@ def threshold(rows):
     )
     return {
         "fourfold": fourfold("threshold", path, answer=value("f1")),
-        **scripts(body, path, {"polars": ""}),
+        **scripts(body, path, POLARS_ALONE),
     }
 
 
@@ -200,7 +192,7 @@ def compare(rows):
     )
     return {
         "fourfold": fourfold("compare", path, "--score", "score", "--score", "rival", answer=gain),
-        **scripts(body, path),
+        **scripts(body, path, BOTH),
     }
 
 
@@ -232,11 +224,11 @@ def cases():
 def cases_in_this_folder():
     for typed in ("--help", "report binary-100.csv", "explain recall", "demo"):
         yield Case(f"start-up: {typed}", partial(start_up, *typed.split()), 4)
-    # Here both sides spend nearly all their time importing polars and NumPy.
-    yield Case("report, 10,000-row CSV", partial(report, 10_000), None)
-    yield Case("report, 1M-row CSV", partial(report, M), None)
+    # At these sizes both sides spend most of their time importing polars and NumPy.
+    for rows in (100, 10_000, M):
+        yield Case(f"report, {rows:,}-row CSV", partial(report, rows))
     for name, contenders in {
-        "report, 10M-row CSV": report,
+        "report, 10M-row CSV": partial(report, peers=BOTH),
         "report, 10M-row gzipped CSV": partial(report, kind="csv.gz"),
         "report, 10M-row Parquet": partial(report, kind="parquet"),
         "report, 10M-row JSON Lines": partial(report, kind="jsonl"),
