@@ -66,6 +66,8 @@ class _Layout(NamedTuple):
     def arguments(self, blocks: Sequence[Any]) -> dict[str, Any]:
         given = dict(zip(self.roles, blocks, strict=True))
         by = {name: given.pop(role) for name, role in self.groups.items()}
+        if (frame := given.get("data")) is not None:  # a mapping is quicker to pick columns from
+            given["data"] = {name: frame[name] for name in frame.columns}
         return self.named | given | ({"by": by} if by else {})
 
 
