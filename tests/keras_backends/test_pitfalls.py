@@ -36,6 +36,8 @@ ANSWERS = {
     "signed precision": (fk.Precision, SIGNED, 2 / 3),
     "signed accuracy": (fk.BinaryAccuracy, SIGNED, 3 / 4),
     "signed, padded with 0": (fk.Precision, ([0, -1, 1, 1], SIGNED[1], [0, 1, 1, 1]), 2 / 3),
+    "a lone row": (partial(fk.TopKCategoricalAccuracy, 1), ([0, 1], [0.2, 0.8]), 1),
+    "a lone sparse row": (fk.SparseCategoricalAccuracy, (1, [0.2, 0.8]), 1),
     "tie in the top k": (partial(fk.SparseTopKCategoricalAccuracy, 2), ([0, 0, 0, 3], FLAT), 0.5),
     "k above the classes": (fk.SparseTopKCategoricalAccuracy, ([0, 0, 0, 3], FLAT), 1),
     "tie for the largest": (partial(fk.F1Score, "micro"), ([0, 0, 0, 3], FLAT), 0.75),

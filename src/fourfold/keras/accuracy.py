@@ -23,7 +23,7 @@ from fourfold.keras.batch import (
     shape_of,
 )
 from fourfold.keras.table import Table, cells_of_predictions
-from fourfold.keras.tensors import Tensor, library_of
+from fourfold.keras.tensors import Tensor, library_of, on_host
 
 
 class _Accuracy(CountingMetric):
@@ -121,8 +121,11 @@ class _TopKAccuracy(_ClassAccuracy):
         xp = library_of(scores)
         own = xp.take_along_axis(scores, xp.where(sound, classes, 0)[..., None], -1)
         above, tied = (
-            xp.sum(xp.cast(found, "float32"), -1) for found in (scores > own, scores == own)
+            xp.cast(xp.sum(found, -1), "float32") for found in (scores > own, scores == own)
         )
+        if on_host(tied) and not (tied > 1).any():
+            self._add(above < self.k, sound, weights)
+            return
         # Classes that tie for the last places share them, so a row is part right and part wrong.
         share = xp.clip((self.k - above) / tied, 0.0, 1.0)
         right = (xp.arange(2, dtype="int32") == 1)[(..., *[None] * len(share.shape))]

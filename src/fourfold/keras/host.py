@@ -1,6 +1,6 @@
 """NumPy under the names of `keras.ops`, for tensors whose values are at hand.
 
-Outside a compiled step, an operation of `keras.ops` takes ten to a hundred times as long to start.
+Outside a compiled step, an operation of `keras.ops` takes many times as long to start.
 """
 
 from typing import Any
@@ -35,8 +35,11 @@ def argmax(values: Array, axis: int) -> Array:
 
 
 def sum(values: Array, axis: int | None = None, keepdims: Any = False) -> Any:
-    if values.dtype != bool or axis not in (None, 0) or keepdims:
+    """NumPy would widen booleans first. Those have an `axis` of None, -1, or 0 in a matrix."""
+    if values.dtype != bool or keepdims:
         return values.sum(axis, keepdims=keepdims)
+    if axis == -1:
+        return values.view(np.uint8).sum(-1, np.min_scalar_type(values.shape[-1]))
     if axis is None:
         return np.intp(np.count_nonzero(values))
     if values.flags.f_contiguous and values.shape[1] <= _FEW_COLUMNS:

@@ -20,7 +20,7 @@ BACKEND = keras.backend.backend()
 if BACKEND == "jax":
     import jax
 
-    _handed_to_jax = jax.jit(lambda array: array)  # in a fifth of the time that `asarray` takes
+    _handed_to_jax = jax.jit(lambda array: array)  # quicker than `jax.numpy.asarray`
 elif BACKEND == "tensorflow":
     import tensorflow as tf
 elif BACKEND == "torch":
@@ -64,9 +64,9 @@ def entry_by_entry(convert: Callable[[Tensor], Tensor], values: Tensor, dtype: s
 
 def for_row_work(values: Tensor) -> Tensor:
     """The same values, laid out so that NumPy is quick to reduce each row."""
-    return (
-        by_column(values) if on_host(values) and values.ndim == 2 and is_narrow(values) else values
-    )
+    if on_host(values) and values.ndim == 2 and is_narrow(values):
+        return by_column(values)
+    return values
 
 
 def without_warnings() -> AbstractContextManager[Any]:
@@ -80,10 +80,12 @@ def _torch_is_compiling() -> bool:
 
 
 def _is_at_hand(values: Tensor) -> bool:
-    if BACKEND == "torch":
-        return not _torch_is_compiling() and (on_host(values) or values.is_cpu)
+    if _torch_is_compiling():
+        return False
     if on_host(values):
         return True
+    if BACKEND == "torch":  # a subclass may be sharded, or hold no values
+        return type(values) in (torch.Tensor, torch.nn.Parameter) and values.is_cpu
     if BACKEND == "jax":
         is_concrete = isinstance(values, jax.Array) and not isinstance(values, jax.core.Tracer)
         return is_concrete and getattr(values.device, "platform", None) == "cpu"
