@@ -34,4 +34,5 @@ def demo(**flags: Any) -> None:
     )
     show(usual, flags, notes)
     if flags["format"] in ("text", "markdown"):
-        print(f"\n{written(trade_off_section(usual, lower), flags['format'], flags['lang'])}")
+        section = written(trade_off_section(usual, lower), flags["format"], flags["lang"])
+        print(f"\n{section}", flush=True)

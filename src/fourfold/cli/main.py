@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 
 import click
 
@@ -64,5 +65,7 @@ def main() -> None:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     _tune_process()
     status = run(sys.argv[1:])
-    gc.freeze()  # saves a last collection at exit
-    sys.exit(status)
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):  # `run` has reported it
+            stream.flush()
+    os._exit(status)  # taking the libraries apart would add a twentieth to a small report's time
