@@ -91,6 +91,11 @@ def test_a_dash_is_otherwise_a_class(cli, rows, flags):
     assert cli.report_on("\n".join(["y,pred", *rows.split()]), *flags)["rows"] == len(rows.split())
 
 
+def test_an_open_quote_among_quoted_cells_swallows_no_rows(cli):
+    text = 'y,n,pred,m\na,b,"a",a\na,b,b,"open\n"a","a",a,a\nb,b,b,b\na,b,b,a\n"a",a,"b"'
+    assert cli.refusal_of(text).startswith("rows.csv, line 3 has")
+
+
 def test_labels_that_differ_only_by_case(cli):
     text = table(y=["cat", "dog", "cat"], pred=["cat", "dog", "Cat"])
     assert cli.refusal_of(text) == (

@@ -93,7 +93,7 @@ class DelimitedTable(Table):
     def _parse(self, keys: list[str], plain: list[str], text: bytes) -> tuple[_Block, bytes]:
         """The block, by the fastest way that is sure of it, and its last few lines."""
         block = None
-        if not self._has_spaced_quotes(text):
+        if not self._has_odd_quotes(text):
             block = (
                 self._only(keys, plain, text)
                 or (plain and self._regular(plain, text))
@@ -101,10 +101,12 @@ class DelimitedTable(Table):
             )
         return block or self._row_by_row(decoded(text, self._source)), text[-_TAIL_BYTES:]
 
-    def _has_spaced_quotes(self, text: bytes) -> bool:
-        """Whether spaces come before a cell's quotes, which polars would then keep."""
+    def _has_odd_quotes(self, text: bytes) -> bool:
+        """polars lets a lone quote swallow rows, and keeps quotes that come after spaces."""
         if b'"' not in text:
             return False
+        if count(text, '"') % 2:
+            return True
         letters = np.frombuffer(text, np.uint8)
         spaced = ((letters[:-1] == ord(" ")) & (letters[1:] == ord('"'))).any()
         return bool(spaced and re.search(f'(?m)(^|[{self._separator}]) +"'.encode(), text))
@@ -131,14 +133,17 @@ class DelimitedTable(Table):
         With no gap in the last column no row is short, so a right total of separators shows
         that none is long.
         """
-        lines, last = line_count(text), str(self._width - 1)
-        if self._width > len(self.columns) or self._surplus(text, lines):
+        # Without quotes each line is a row, which spares counting them.
+        lines, last = line_count(text) if b'"' in text else None, str(self._width - 1)
+        if self._width > len(self.columns) or (lines and self._surplus(text, lines)):
             return None
         frame = self._scanned(floats, text, {*keys, last})
-        if frame is None or len(frame) != lines or frame.get_column(last).has_nulls():
+        if frame is None or frame.get_column(last).has_nulls():
             return None
-        filled = filled_rows([frame.get_column((floats or keys)[0])])
-        return _Block(frame, range(lines), lines) if filled.all() else None
+        even = len(frame) == lines if lines else not self._surplus(text, len(frame))
+        if even and filled_rows([frame.get_column((floats or keys)[0])]).all():
+            return _Block(frame, range(len(frame)), len(frame))
+        return None
 
     def _regular(self, floats: list[str], text: bytes) -> _Block | None:
         """Parses every column, which makes polars refuse a long row."""
