@@ -94,21 +94,20 @@ class Stretch(NamedTuple):
         return np.add.reduce(steps.positives * term(steps.tilted(tilt))), true, false
 
     def _apart(self, places: Array, true_above: Array) -> Steps:
-        """The steps of some positives, as if each had a score of its own."""
+        """The steps at some places, as if each were a positive with a score of its own."""
         false_above = (self.tp + self.fp + len(self.scores)) - places
         false_above -= true_above
         return Steps(1.0, 0.0, true_above, false_above)
 
     def _lost_to_ties(self, term: Term, places: Array, is_edge: Array, tilt: int) -> Any:
-        scores, positive, _, tp, fp = self
-        tied = (positive > (is_edge[:-1] & is_edge[1:])).nonzero()[0]
-        starts, ends = (scores.searchsorted(scores[tied], side) for side in ("left", "right"))
-        below = places.searchsorted(starts)
-        positives, true_above = places.searchsorted(ends) - below, len(places) - below
-        false_above = len(scores) - starts - true_above
-        steps = Steps(positives, ends - starts - positives, true_above + tp, false_above + fp)
-        apart = self._apart(tied, (tp + len(places)) - places.searchsorted(tied))
-        return np.add.reduce(term(steps.tilted(tilt)) - term(apart))
+        tied = (~(is_edge[:-1] & is_edge[1:])).nonzero()[0]
+        firsts, is_positive = is_edge.take(tied).nonzero()[0], self.positive.take(tied)
+        positives, negatives = by_step(np.ones(len(tied)), is_positive, firsts)
+        true_above = (self.tp + len(places)) - places.searchsorted(tied)
+        at_firsts = self._apart(tied.take(firsts)[::-1], true_above.take(firsts)[::-1])
+        steps = Steps(positives, negatives, at_firsts.tp, at_firsts.fp).tilted(tilt)
+        apart = self._apart(tied[is_positive], true_above[is_positive])
+        return np.add.reduce(positives * term(steps)) - np.add.reduce(term(apart))
 
 
 def by_step(values: Array, positive: Array, starts: Array) -> tuple[Array, Array]:
