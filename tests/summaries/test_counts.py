@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fourfold.inputs.factorize import code_type
+from fourfold.inputs.groups import Grouping
 from fourfold.summaries.counting import add_by_code, count_pairs, count_pairs_by_group
-from fourfold.summaries.counts import Grouping
 
 SIZES = st.sampled_from([2, 3, 15, 16, 17, 64, 65])
 

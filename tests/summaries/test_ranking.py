@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import fourfold as ff
 from fourfold.formulas.ranking import average_precision, roc_auc
 from fourfold.formulas.scorecard import quietly
-from fourfold.summaries.counts import Grouping
+from fourfold.inputs.groups import Grouping
 from fourfold.summaries.grid import on_grid
 from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.scores import log_odds, softmax

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fourfold.inputs.factorize import code_type
-from fourfold.summaries.sorting import sort_scores
+from fourfold.inputs.groups import Grouping
+from fourfold.summaries.sorting import sort_scores, sort_traced
 
 
 def assert_sorts(scores, size, weighted, in_unit_range=False):
@@ -19,6 +20,12 @@ def assert_sorts(scores, size, weighted, in_unit_range=False):
     assert got[0].tolist() == sorted(scores.tolist())
     rows, given_rows = (zip(*(own.tolist() for own in side), strict=True) for side in (got, given))
     assert sorted(rows) == sorted(given_rows)
+    for groups in (None, Grouping(classes.astype(code_type(size)), size)):
+        *got, order = sort_traced(scores, given[1:], groups)
+        assert sorted(order) == list(range(len(scores)))
+        assert [own.tolist() for own in got] == [own[order].tolist() for own in given]
+        ranked = list(zip(got[1] * bool(groups), got[0], strict=True))
+        assert ranked == sorted(ranked)
 
 
 @settings(max_examples=300)

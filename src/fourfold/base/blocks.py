@@ -22,6 +22,8 @@ R = TypeVar("R")
 # threads queue for the interpreter lock, and larger ones miss the cache.
 BLOCK_CELLS = 1 << 17
 THREAD_CELLS = 3 << 17
+# The width of a row for work that makes one or two quick passes.
+LIGHT = 1 / 2
 # Past this, NumPy calls on a block queue for the interpreter lock.
 MAX_THREADS = 8
 

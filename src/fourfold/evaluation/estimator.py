@@ -18,8 +18,8 @@ from fourfold.inference.bounds import Bounds
 from fourfold.inference.intervals import Intervals
 from fourfold.inference.sample import Sample
 from fourfold.inputs.batch import Batch
+from fourfold.inputs.groups import Grouping
 from fourfold.inputs.settings import Settings
-from fourfold.summaries.counts import Grouping
 from fourfold.summaries.summary import Summary
 
 if TYPE_CHECKING:
@@ -95,10 +95,10 @@ class Estimator:
                 columns[:2] = around(values, _widened(bounds, errors, metric))[:2]
         undefined = Estimate(nan, reason=metric.undefined)
         listed = values.astype(np.int64 if self.is_whole(Measure(metric)) else np.float64).tolist()
-        return [
-            undefined if isnan(value) else Estimate(value, Uncertainty(*rest))
-            for value, *rest in zip(listed, *columns, strict=True)
-        ]
+        estimates = list(map(Estimate, listed, map(Uncertainty, *columns)))
+        for at in np.isnan(values).nonzero()[0]:
+            estimates[at] = undefined
+        return estimates
 
     def is_whole(self, measure: Measure) -> bool:
         counts_rows = measure.metric.is_count and measure.average in (None, "micro")

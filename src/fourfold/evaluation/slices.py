@@ -15,9 +15,8 @@ from fourfold.formulas.plan import MAIN_METRICS, MANY_ROWS_OF_METRICS, plan_for,
 from fourfold.inference.arrays import numbered
 from fourfold.inputs.batch import Batch
 from fourfold.inputs.factorize import code_type
-from fourfold.inputs.groups import Groups, Key
+from fourfold.inputs.groups import Grouping, Groups, Key
 from fourfold.inputs.settings import Settings
-from fourfold.summaries.counts import Grouping
 from fourfold.summaries.summary import summarize
 
 MAX_SLICES = 100_000

@@ -8,8 +8,7 @@ import numpy as np
 from fourfold.base.types import Array
 from fourfold.inference.arrays import numbered
 from fourfold.inference.outcomes import TN, Outcomes
-from fourfold.inputs.groups import Groups
-from fourfold.summaries.counts import Grouping
+from fourfold.inputs.groups import Grouping, Groups
 
 
 class Backing(NamedTuple):

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from fourfold.base.types import Array
-from fourfold.summaries.counts import Counts, Grouping
+from fourfold.inputs.groups import Grouping
+from fourfold.summaries.counts import Counts
 
 TP, FP, FN, TN = range(4)
 

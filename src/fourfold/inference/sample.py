@@ -17,8 +17,8 @@ from fourfold.inference.clusters import Backing, Clusters
 from fourfold.inference.ladder import Places
 from fourfold.inference.outcomes import Outcomes
 from fourfold.inputs.batch import Batch
+from fourfold.inputs.groups import Grouping
 from fourfold.summaries.counting import class_mass
-from fourfold.summaries.counts import Grouping
 from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.scores import predictions
 from fourfold.summaries.summary import ranked_columns

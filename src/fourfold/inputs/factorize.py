@@ -10,7 +10,7 @@ import numpy as np
 from fourfold.base.blocks import largest, map_blocks, map_parts, map_rows, smallest
 from fourfold.base.types import Array
 
-_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+UNSIGNED: dict[int, Any] = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 _GLANCE_ROWS = 512
 _SAMPLE_ROWS = 4096
 _FEW_TEXTS = 512
@@ -19,12 +19,12 @@ _SLOT_BITS = 16
 
 def unsigned(values: Array) -> Array:
     """The same bits as unsigned integers: a negative number reads as a huge one."""
-    return values.view(_UNSIGNED[values.itemsize])
+    return values.view(UNSIGNED[values.itemsize])
 
 
 def top_bits(values: Array) -> int:
     """The largest of the values read as unsigned: one pass checks both ends of a range from 0."""
-    return largest(values.view(_UNSIGNED[values.itemsize]))
+    return largest(values.view(UNSIGNED[values.itemsize]))
 
 
 def code_type(classes: int) -> type[np.unsignedinteger[Any]]:
@@ -67,7 +67,7 @@ def _numbers(values: Array) -> tuple[Array, Sequence[Any]]:
     is_long = len(values) > _SAMPLE_ROWS and not is_float and values.itemsize > 1
     if is_long and limit <= top_bits(values[:_GLANCE_ROWS]) < 1 << 16:
         size, limit = 2, min(1 << 16, 1 << (8 * values.itemsize - 1), len(values))
-    codes = np.empty(len(values), _UNSIGNED[size])
+    codes = np.empty(len(values), UNSIGNED[size])
     top = max(map_parts(_narrow_floats if is_float else _narrow_integers, (values, codes)))
     if top < limit:
         return codes, range(top + 1)

@@ -20,6 +20,13 @@ class Groups(NamedTuple):
     """Each has a row. None stands for a missing value."""
 
 
+class Grouping(NamedTuple):
+    """The group of each row, so that a summary gets a leading axis of groups."""
+
+    codes: Array
+    count: int  # type: ignore[assignment]
+
+
 def read_groups(column: Column, role: str) -> Groups:
     codes, categories = column.values, column.categories
     if categories is None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.base.blocks import largest, map_parts, smallest, width_of
+from fourfold.base.blocks import LIGHT, largest, map_parts, smallest, width_of
 from fourfold.base.errors import InputError, RowError
 from fourfold.base.types import Array
 from fourfold.inputs.columns import Column
@@ -54,7 +54,7 @@ class Range(IntEnum):
 
 def check_scores(scores: Array) -> Range:
     """Refuse NaN, and say where the scores lie."""
-    widest = max(map_parts(_range_of, [scores], width_of(scores) / 2))
+    widest = max(map_parts(_range_of, [scores], width_of(scores) * LIGHT))
     if widest is Range.NAN:
         row, place = _first(np.isnan, scores)
         advice = "Every row needs a score: mend the model's output, or leave the row out."
@@ -81,7 +81,7 @@ def rows_sum_to_one(scores: Array) -> bool:
         return max(1 - smallest(sums), largest(sums) - 1) <= SUM_TOLERANCE
 
     with np.errstate(all="ignore"):  # infinite scores simply fail the test
-        return all(map_parts(within_tolerance, [scores], scores.shape[1] / 2))
+        return all(map_parts(within_tolerance, [scores], scores.shape[1] * LIGHT))
 
 
 def read_weights(column: Column) -> tuple[Array, bool]:

@@ -11,14 +11,8 @@ from fourfold.base.blocks import BLOCK_CELLS, largest, map_blocks, map_parts, ma
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.inputs.factorize import code_type
-from fourfold.summaries.counts import (
-    FOUR_PAIRS,
-    Cells,
-    Counts,
-    Grouping,
-    against_the_rest,
-    pooled_pairs,
-)
+from fourfold.inputs.groups import Grouping
+from fourfold.summaries.counts import FOUR_PAIRS, Cells, Counts, against_the_rest, pooled_pairs
 from fourfold.summaries.sorting import edges_of, sort_in_place
 
 _LANES = 16

@@ -12,13 +12,6 @@ from fourfold.summaries.sorting import edges_of
 FOUR_PAIRS = np.arange(4)
 
 
-class Grouping(NamedTuple):
-    """The group of each row, so that a summary gets a leading axis of groups."""
-
-    codes: Array
-    count: int  # type: ignore[assignment]
-
-
 class Cells(NamedTuple):
     """The 2x2 table of one class against the rest. Each cell is a number, or an array of them."""
 

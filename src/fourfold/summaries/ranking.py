@@ -8,10 +8,10 @@ import numpy as np
 
 from fourfold.base import blocks
 from fourfold.base.types import Array
+from fourfold.inputs.groups import Grouping
 from fourfold.summaries.counting import class_mass
-from fourfold.summaries.counts import Grouping
 from fourfold.summaries.segments import Segments
-from fourfold.summaries.sorting import edges_of, sort_scores
+from fourfold.summaries.sorting import edges_of, sort_scores, sort_traced
 from fourfold.summaries.steps import Steps, Stretch, Term
 
 
@@ -37,27 +37,18 @@ class Ranking(NamedTuple):
         weights: Array | None,
         in_unit_range: bool = False,
     ) -> "Ranking":
-        if weights is None:
-            scores, classes = sort_scores(scores, classes, size, in_unit_range=in_unit_range)
-            return cls(scores, classes)
-        scores, classes, weights = sort_scores(
-            scores, classes, size, weights, in_unit_range=in_unit_range
-        )
-        return cls(scores, classes, weights)
+        carried = () if weights is None else (weights,)
+        return cls(*sort_scores(scores, classes, size, *carried, in_unit_range=in_unit_range))  # type: ignore[arg-type]
 
     @classmethod
     def traced(
         cls, scores: Array, classes: Array, weights: Array | None, groups: Grouping | None = None
     ) -> tuple["Ranking", Array]:
         """A ranking, and the row that each of its entries came from."""
-        ordered, rows = sort_scores(scores, np.arange(len(scores)), len(scores))
-        if groups is None:
-            scores = ordered
-        else:
-            rows = rows[groups.codes[rows].argsort(kind="stable")]
-            scores, groups = scores[rows], groups._replace(codes=groups.codes[rows])
-        weights = None if weights is None else weights[rows]
-        return cls(scores, classes[rows], weights, None, groups), rows
+        carried = (classes,) if weights is None else (classes, weights)
+        *ordered, rows = sort_traced(scores, carried, groups)
+        groups = groups and groups._replace(codes=groups.codes.take(rows))
+        return cls(*ordered)._replace(groups=groups), rows  # type: ignore[arg-type]
 
     @classmethod
     def merged(cls, parts: Sequence["Ranking"]) -> "Ranking":

@@ -10,10 +10,11 @@ from fourfold.base.errors import InputError
 from fourfold.base.types import Array, Label
 from fourfold.inputs.batch import Batch, Outputs, positions_among, stacked_batches
 from fourfold.inputs.classes import Classes, for_merged
+from fourfold.inputs.groups import Grouping
 from fourfold.inputs.settings import Settings
 from fourfold.inputs.thresholds import Thresholds
 from fourfold.summaries.counting import class_mass, count_pairs, count_pairs_by_group
-from fourfold.summaries.counts import Counts, Grouping
+from fourfold.summaries.counts import Counts
 from fourfold.summaries.grid import bounded, on_grid
 from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.scores import log_odds, predictions

@@ -10,8 +10,8 @@ from fourfold.base.blocks import BLOCK_CELLS, map_blocks
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.inputs.batch import Batch
+from fourfold.inputs.groups import Grouping
 from fourfold.summaries.counting import add_by_code
-from fourfold.summaries.counts import Grouping
 from fourfold.summaries.scores import is_narrow, sigmoid, softmax, top_columns
 
 
