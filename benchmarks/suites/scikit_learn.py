@@ -178,7 +178,12 @@ def function_cases():
                 usual = 2 if make is label_matrices else 5
                 target = HIGHER_TARGETS.get((name, rows, text), usual)
                 contenders = partial(both, name, make, options, rows, text)
-                yield Case(f"{name}, {size} {kind}", contenders, target, seconds=0.05)
+                yield Case(
+                    f"{name}, {size} {kind}",
+                    contenders,
+                    target,
+                    seconds=0.25 if rows == M else 0.05,
+                )
 
 
 def wide_cases():

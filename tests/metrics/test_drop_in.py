@@ -148,6 +148,15 @@ def test_kappa_of_many_classes_makes_no_table():
     assert kappa == pytest.approx(-1)
 
 
+@pytest.mark.parametrize("points", [2**16 + 1, 2**16 + 2])
+def test_auc_across_the_edge_of_a_block(points):
+    x = np.linspace(0, 1, points) ** 2
+    assert metrics.auc(x, 1 + x) == pytest.approx(1.5, abs=1e-12)
+    x[-2] = 2
+    with pytest.raises(ValueError, match="rises and falls"):
+        metrics.auc(x, x)
+
+
 def test_sparse_labels_stay_sparse():
     truth = sparse.eye_array(300_000, format="csr")  # 90 GB even as booleans
     pred = truth + sparse.eye_array(300_000, k=1)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.base.blocks import map_blocks, map_tasks
+from fourfold.base.blocks import map_tasks
 from fourfold.base.types import Array
 from fourfold.formulas.ranking import roc_auc
 from fourfold.summaries.ranking import Ranking
@@ -45,11 +45,6 @@ def roc_auc_ovo_weighted(rankings: Sequence[Ranking]) -> Any:
 
 def trapezoid(x: Array, y: Array) -> float:
     """Each point's height counts for the widths on both its sides: one product a point."""
-    before, after, heights = x[:-2], x[2:], y[1:-1]
-
-    def twice_area(block: slice) -> float:
-        widths = np.subtract(after[block], before[block], dtype=np.float64)
-        return float(np.einsum("i,i->", widths, heights[block]))
-
+    widths = np.subtract(x[2:], x[:-2], dtype=np.float64)
     ends = (x.item(1) - x.item(0)) * y.item(0) + (x.item(-1) - x.item(-2)) * y.item(-1)
-    return (sum(map_blocks(twice_area, len(heights))) + ends) / 2
+    return (float(np.einsum("i,i->", widths, y[1:-1])) + ends) / 2

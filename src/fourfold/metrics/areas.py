@@ -128,10 +128,16 @@ def auc(x: Any, y: Any) -> float:
         )
     falls = xs[-1] < xs[0]
     goes_back = np.greater if falls else np.less
-    earlier, later = xs[:-1], xs[1:]
-    if any(map_blocks(lambda block: goes_back(later[block], earlier[block]).any(), len(later))):
-        raise InputError("x both rises and falls. Sort the points by x.")
-    return -trapezoid(xs, ys) if falls else trapezoid(xs, ys)
+
+    def area_over(block: slice) -> float:
+        start, stop, _ = block.indices(len(xs) - 1)
+        points = xs[start : stop + 1]
+        if np.count_nonzero(goes_back(points[1:], points[:-1])):
+            raise InputError("x both rises and falls. Sort the points by x.")
+        return trapezoid(points, ys[start : stop + 1])
+
+    area = sum(map_blocks(area_over, len(xs) - 1))
+    return -area if falls else area
 
 
 def _binary(area: _Area, truth: Labels, positive: Any, scored: Scored) -> float:
