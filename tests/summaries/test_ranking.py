@@ -84,3 +84,16 @@ def test_two_logit_columns_at_the_ends_of_the_floats():
     top = np.finfo(float).max
     logits = [[top, -top], [np.inf, np.inf], [0, 1], [-top, top]]
     assert ff.evaluate([0, 0, 1, 1], scores=logits, logits=True)["roc_auc"].value == 1
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_large_groups_among_small_ones(weighted, rng):
+    codes = rng.permutation(np.repeat(np.arange(6), [3, 30_000, 40, 7, 9000, 700]))
+    truth, scores = rng.random(len(codes)) < 0.5, rng.random(len(codes)).round(6)
+    weights = rng.random(len(codes)) if weighted else None
+    ranking, _ = Ranking.traced(scores, truth, weights, Grouping(codes, 6))
+    wanted = [
+        areas(Ranking.of(scores[own], truth[own], 2, weights[own] if weighted else None))
+        for own in codes == np.arange(6)[:, None]
+    ]
+    assert_same(list(zip(*areas(ranking), strict=True)), wanted)

@@ -121,6 +121,13 @@ def map_rows(convert: Callable[[Array], Any], values: Array, out: Array) -> Arra
     return out
 
 
+def looked_up(table: Array, codes: Array) -> Array:
+    """`table.take(codes)`. NumPy first widens narrow codes, which is slow unless done in blocks."""
+    if len(codes) <= BLOCK_CELLS:
+        return table.take(codes)
+    return map_rows(table.take, codes, np.empty(len(codes), table.dtype))
+
+
 def copied(values: Array) -> Array:
     """A copy, made on threads: most of its time goes to touching fresh memory."""
     if values.size < THREAD_CELLS:

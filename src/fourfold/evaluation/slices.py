@@ -17,6 +17,7 @@ from fourfold.inputs.batch import Batch
 from fourfold.inputs.factorize import code_type
 from fourfold.inputs.groups import Grouping, Groups, Key
 from fourfold.inputs.settings import Settings
+from fourfold.summaries.counting import class_mass
 from fourfold.summaries.summary import summarize
 
 MAX_SLICES = 100_000
@@ -61,7 +62,7 @@ class Slices:
             few = tuple(own.name for own in plan.overall if own.name in MAIN_METRICS)
             plan = plan_for(few, situation_of(batch))
         self.estimator = Estimator(summarize(batch, plan.needs, groups), settings, batch, groups)
-        self.rows: list[int] = np.bincount(groups.codes).tolist()
+        self.rows: list[int] = class_mass(groups.codes, groups.count, None).tolist()
         self.measures = [measure for measure in plan.overall if self.estimator.holds(measure)]
         judging = [own for own in self.measures if own.metric.better and not own.metric.is_count]
         usual = (

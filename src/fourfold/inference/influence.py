@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.base.blocks import map_blocks, map_tasks
+from fourfold.base.blocks import looked_up, map_blocks, map_tasks
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Measure, Metric
 from fourfold.formulas.rows import promise_and_outcome
@@ -65,7 +65,9 @@ class Influences:
         """A sum over whole rows is that of class 0."""
         if metric.summary != "ranking":
             return self._of_means[metric][position][block]
-        return self._slopes[metric, position][0].take(self.sample.places[position].codes[block])
+        return looked_up(
+            self._slopes[metric, position][0], self.sample.places[position].codes[block]
+        )
 
     def spread(self, metric: Metric, position: int) -> Spread:
         return self._slopes[metric, position][1]

@@ -116,9 +116,7 @@ class _Rungs:
         self._is_first, self._is_last = self._on_step & ~is_tied[:-1], self._on_step & ~is_tied[1:]
         self.starts, self.segments = self._is_first.nonzero()[0], None
         if ranking.groups:
-            feet = is_foot.take(self.starts).nonzero()[0]
-            lengths = np.diff(feet, append=len(self.starts))[::-1]
-            self.segments = Segments(lengths.cumsum() - lengths, lengths)
+            self.segments = Segments.starting_where(is_foot.take(self.starts))
 
     def counts(self) -> Array:
         """The entries at each (place, step)."""

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from fourfold.base.blocks import looked_up
 from fourfold.base.errors import InputError
 from fourfold.inputs.batch import Batch
 from fourfold.summaries.counting import class_mass
@@ -15,7 +16,7 @@ def at_prevalence(batch: Batch, prevalence: float) -> Batch:
     if not (negatives and positives):
         raise InputError("prevalence needs rows of both classes.")
     factors = np.array([negative_factor(positives, negatives, prevalence), 1])
-    weights = factors.take(batch.truth)
+    weights = looked_up(factors, batch.truth)
     return batch._replace(weights=weights if batch.weights is None else weights * batch.weights)
 
 

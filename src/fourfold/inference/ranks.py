@@ -1,7 +1,6 @@
 """Variances and intervals of ranking metrics."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,13 +65,12 @@ def _of_groups(metric: Metric, ranking: Ranking, values: Array) -> Spread:
     """In blocks of whole groups."""
     assert ranking.groups is not None
     codes = ranking.groups.codes
-    starts = codes.searchsorted(np.unique(codes[:: blocks.BLOCK_CELLS])).tolist()
 
     def spread_in(span: slice) -> Spread:
         own = values[codes.item(span.start) : codes.item(span.stop - 1) + 1]
         return slopes_on(Ladder.of(ranking, span), metric, own)[1]
 
-    spans = [slice(*pair) for pair in pairwise([*starts, len(codes)])]
+    spans = ranking.group_spans(blocks.BLOCK_CELLS)
     return Spread(*np.concatenate(blocks.map_tasks(spread_in, spans, len(codes)), -1))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.base.blocks import map_blocks, map_tasks
+from fourfold.base.blocks import EVERY_ROW, looked_up, map_blocks, map_tasks
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.inference.arrays import numbered
@@ -22,8 +22,6 @@ from fourfold.summaries.counting import class_mass
 from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.scores import predictions
 from fourfold.summaries.summary import ranked_columns
-
-_ALL = slice(None)
 
 
 class Sample:
@@ -96,7 +94,7 @@ class Sample:
         if self.batch.truth.ndim == 2:
             return self._outcomes.influence(gradient)
         pairs, pair_of_row = self._pairs
-        return pairs.influence(gradient).take(pair_of_row)
+        return looked_up(pairs.influence(gradient), pair_of_row)
 
     def trace(self, positions: Sequence[int]) -> None:
         if not (positions := [at for at in positions if at not in self.places]):
@@ -112,16 +110,16 @@ class Sample:
         found = map_tasks(places, positions, len(positions) * len(self.batch.truth))
         self.places.update(zip(positions, found, strict=True))
 
-    def is_of_class(self, position: int, block: slice = _ALL) -> Array:
+    def is_of_class(self, position: int, block: slice = EVERY_ROW) -> Array:
         truth = self.batch.truth[block]
         return truth[:, position] if truth.ndim == 2 else truth == truth.dtype.type(position)
 
-    def of_true_class(self, values: Array, block: slice = _ALL) -> Array:
+    def of_true_class(self, values: Array, block: slice = EVERY_ROW) -> Array:
         """For each row, the value of its group and true class."""
         truth = self.batch.truth[block]
         return values.take(self._group[block] * self.size + truth if self.groups else truth)
 
-    def of_group(self, values: Any, block: slice = _ALL) -> Any:
+    def of_group(self, values: Any, block: slice = EVERY_ROW) -> Any:
         return values.take(self._group[block]) if self.groups else values
 
     def as_influence(self, values: Array) -> None:
@@ -145,7 +143,7 @@ class Sample:
     def pred(self) -> Any:
         return predictions(self.batch)
 
-    def weighed(self, values: Array, block: slice = _ALL) -> Array:
+    def weighed(self, values: Array, block: slice = EVERY_ROW) -> Array:
         return values if self.batch.weights is None else values * self.batch.weights[block]
 
     def _by_group(self, values: Array) -> Any:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.base.blocks import EVERY_ROW, copied, end_to_end, width_of
+from fourfold.base.blocks import EVERY_ROW, copied, end_to_end, looked_up, width_of
 from fourfold.base.types import Array, Label
 from fourfold.inputs.arguments import Arguments
 from fourfold.inputs.classes import Classes
@@ -100,7 +100,7 @@ class Batch(NamedTuple):
         kind = bool if classes.task == "binary" else code_type(len(classes.labels))
         table = positions_among(self.classes, classes).astype(kind)
         return self._replace(
-            classes=classes, truth=table.take(self.truth), pred=table.take(self.pred)
+            classes=classes, truth=looked_up(table, self.truth), pred=looked_up(table, self.pred)
         )
 
 

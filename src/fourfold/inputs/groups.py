@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from fourfold.base.blocks import looked_up
 from fourfold.base.errors import RowError
 from fourfold.base.types import Array, Label
 from fourfold.inputs.columns import Column
@@ -36,7 +37,7 @@ def read_groups(column: Column, role: str) -> Groups:
     positions = [position.setdefault(_key(categories[code]), len(position)) for code in present]
     table = np.zeros(len(categories), code_type(len(position)))
     table[list(present)] = positions
-    return Groups(table.take(codes), list(position))
+    return Groups(looked_up(table, codes), list(position))
 
 
 def read_clusters(column: Column) -> Groups:
@@ -51,7 +52,10 @@ def stacked_groups(parts: Sequence[Groups]) -> Groups:
     position: dict[Key, int] = {}
     tables = [[position.setdefault(key, len(position)) for key in part.keys] for part in parts]
     kind = code_type(len(position))
-    codes = [np.array(table, kind)[part.codes] for table, part in zip(tables, parts, strict=True)]
+    codes = [
+        looked_up(np.array(table, kind), part.codes)
+        for table, part in zip(tables, parts, strict=True)
+    ]
     return Groups(np.concatenate(codes), list(position))
 
 

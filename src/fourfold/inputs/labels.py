@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.base.blocks import by_column, map_rows
+from fourfold.base.blocks import by_column, looked_up, map_rows
 from fourfold.base.errors import InputError, RowError
 from fourfold.base.types import Array, Label
 from fourfold.inputs.columns import Column
@@ -44,7 +44,7 @@ class Labels(NamedTuple):
         position = dict(zip(classes, count()))
         table = np.zeros(max(label_of) + 1, kind)
         table[list(label_of)] = list(map(position.__getitem__, label_of.values()))
-        return map_rows(table.take, codes, np.empty(len(codes), kind))
+        return looked_up(table, codes)
 
 
 def read_labels(column: Column, role: str) -> Labels:

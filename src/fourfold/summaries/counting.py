@@ -81,9 +81,7 @@ def count_pairs(truth: Array, pred: Array, size: int, weights: Array | None = No
     def count(block: slice) -> Array:
         pairs = np.multiply(truth[block], size, dtype=pair_type, casting="unsafe")
         pairs += pred[block]
-        if weights is None:
-            return np.bincount(pairs, minlength=size * size)[None]
-        return add_by_code(pairs, size * size, weights[block], np.square(weights[block]))
+        return _tallied(pairs, size * size, weights, block)
 
     totals = reduce(np.add, map_blocks(count, len(truth), _table_width(size * size)))
     pairs = FOUR_PAIRS if size == 2 else totals[0].nonzero()[0]
@@ -96,15 +94,26 @@ def count_pairs_by_group(
     if truth.ndim == 2:
         count = partial(count_pairs_by_group, size=2, weights=weights, groups=groups)
         return _by_label(count, truth, pred)
-    rows = groups.codes.astype(np.int64) * size + truth
     if size != 2:
+        rows = groups.codes.astype(np.int64) * size + truth
         return replace(_count_sparse(rows, pred, size, weights), groups=groups.count)
-    pairs = rows * 2 + pred
-    mass = np.bincount(pairs, weights, 4 * groups.count).reshape(-1, 4)
+
+    def count_block(block: slice) -> Array:
+        pairs = np.multiply(groups.codes[block], 4, dtype=code_type(bins), casting="unsafe")
+        pairs += truth[block].astype(np.uint8) * 2 + pred[block]
+        return _tallied(pairs, bins, weights, block)
+
+    bins = 4 * groups.count
+    totals = reduce(np.add, map_blocks(count_block, len(truth), _table_width(bins)))
+    mass, *squares = totals.reshape(len(totals), -1, 4)
+    return Counts(2, FOUR_PAIRS, mass, squares[0] if squares else None, groups.count)
+
+
+def _tallied(codes: Array, size: int, weights: Array | None, block: slice) -> Array:
+    """The rows with each code, or else their weights and then their squared weights."""
     if weights is None:
-        return Counts(2, FOUR_PAIRS, mass, None, groups.count)
-    squares = np.bincount(pairs, np.square(weights), mass.size).reshape(-1, 4)
-    return Counts(2, FOUR_PAIRS, mass, squares, groups.count)
+        return np.bincount(codes, minlength=size)[None]
+    return add_by_code(codes, size, weights[block], np.square(weights[block]))
 
 
 def class_mass(
@@ -116,14 +125,16 @@ def class_mass(
         return np.array([len(truth) - positives, positives], np.int64).T
     if truth.ndim == 2:
         return np.stack([class_mass(column, 2, weights, groups) for column in truth.T], axis=-2)
-    if groups:
-        codes = groups.codes.astype(np.intp) * size + truth
-        return np.bincount(codes, weights, groups.count * size).reshape(-1, size)
+    bins = size * groups.count if groups else size
 
     def add(block: slice) -> Array:
-        return add_by_code(truth[block], size, None if weights is None else weights[block])[0]
+        codes = (
+            groups.codes[block].astype(np.intp) * size + truth[block] if groups else truth[block]
+        )
+        return add_by_code(codes, bins, None if weights is None else weights[block])[0]
 
-    mass: Array = np.sum(map_blocks(add, len(truth)), axis=0)
+    mass: Array = np.sum(map_blocks(add, len(truth), _table_width(bins)), axis=0)
+    mass = mass.reshape(-1, size) if groups else mass
     return mass.astype(np.int64) if weights is None else mass
 
 

@@ -14,6 +14,8 @@ from fourfold.summaries.segments import Segments
 from fourfold.summaries.sorting import edges_of, sort_scores, sort_traced
 from fourfold.summaries.steps import Steps, Stretch, Term
 
+_LARGE_GROUP = 4096
+
 
 class Ranking(NamedTuple):
     """Entries by ascending score. They stay one a row: grouping ties costs more than the sort."""
@@ -89,7 +91,7 @@ class Ranking(NamedTuple):
 
     def steps(self) -> tuple[Array, Steps]:
         """Every distinct score, from the highest, with its step."""
-        starts, steps = self.steps_in(blocks.EVERY_ROW)
+        starts, steps = Stretch(*self[:3]).steps(edges_of(self.scores))
         return self.scores[starts][::-1], steps
 
     def over_positives(self, term: Term, is_linear: bool = False) -> tuple[Any, Any, Any]:
@@ -98,11 +100,7 @@ class Ranking(NamedTuple):
         `is_linear` promises that the sum of the terms is the term of the sums, which is quicker.
         """
         if self.groups:
-            starts, steps = self.steps_in(blocks.EVERY_ROW)
-            segments = self.segments(starts)
-            assert segments is not None
-            terms = steps.positives * term(steps)
-            return segments.totals(terms), *map(segments.totals, steps[:2])  # type: ignore[return-value]
+            return self._over_each_groups_positives(term, is_linear)
         if len(self.scores) <= blocks.BLOCK_CELLS:
             return Stretch(*self[:3]).over_positives(term, is_linear, self.tilt)
         spans, above = self.spans()
@@ -151,19 +149,32 @@ class Ranking(NamedTuple):
         positives[-1], true[-1] = 0, true[-1] - 1
         return Steps(positives, 0.0, true, false[1:]), false[1:] - false[:-1]
 
-    def segments(self, starts: Array) -> Segments | None:
-        """The stretch of steps that each group has."""
-        return self.groups and Segments.of_steps(starts, *self.groups)
+    def group_spans(self, least: int) -> list[slice]:
+        """Blocks of whole groups, of about `least` entries or else one group each."""
+        assert self.groups is not None
+        codes = self.groups.codes
+        starts = codes.searchsorted(np.unique(codes[::least])).tolist()
+        return [slice(*pair) for pair in pairwise([*starts, len(codes)])]
 
-    def steps_in(self, span: slice, tp: float = 0.0, fp: float = 0.0) -> tuple[Array, Steps]:
-        """Where each distinct score starts, and its step. `tp` and `fp` lie above the span."""
-        is_edge = edges_of(self.scores[span])
-        if self.groups:
-            is_edge |= edges_of(self.groups.codes)
-        starts, steps = self._stretch(span, tp, fp).steps(is_edge)
-        if segments := self.segments(starts):
+    def _over_each_groups_positives(self, term: Term, is_linear: bool) -> tuple[Any, Any, Any]:
+        assert self.groups is not None
+        codes, count = self.groups
+
+        def sums_in(span: slice) -> Any:
+            stretch = self._stretch(span)
+            if codes[span.start] == codes[span.stop - 1]:
+                return np.array(Ranking(*stretch[:3]).over_positives(term, is_linear))[:, None]
+            is_first = edges_of(codes[span])
+            starts, steps = stretch.steps(edges_of(stretch.scores) | is_first)
+            segments = Segments.starting_where(is_first.take(starts))
             steps = steps._replace(tp=segments.restarted(steps.tp), fp=segments.restarted(steps.fp))
-        return starts, steps
+            return list(map(segments.totals, (steps.positives * term(steps), *steps[:2])))
+
+        # Large groups are quicker one by one, and small ones many at a time.
+        are_large = len(codes) > _LARGE_GROUP * count
+        spans = self.group_spans(_LARGE_GROUP // 8 if are_large else blocks.BLOCK_CELLS // 2)
+        total, positives, negatives = np.hstack(blocks.map_tasks(sums_in, spans, len(codes)))
+        return total, positives, negatives
 
     def _stretch(self, span: slice, tp: float = 0.0, fp: float = 0.0) -> Stretch:
         weights = None if self.weights is None else self.weights[span]

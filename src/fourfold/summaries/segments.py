@@ -12,10 +12,9 @@ class Segments(NamedTuple):
     lengths: Array
 
     @classmethod
-    def of_steps(cls, starts: Array, codes: Array, count: int) -> "Segments":
-        """`starts` are the steps' places among the entries, whose groups are the sorted `codes`."""
-        group_starts = codes.searchsorted(np.arange(count, dtype=codes.dtype))
-        lengths = np.diff(starts.searchsorted(group_starts), append=len(starts))[::-1]
+    def starting_where(cls, is_foot: Array) -> "Segments":
+        """`is_foot` goes by ascending step, and marks the lowest of each group."""
+        lengths = np.diff(is_foot.nonzero()[0], append=len(is_foot))[::-1]
         return cls(lengths.cumsum() - lengths, lengths)
 
     def totals(self, values: Array) -> Array:
