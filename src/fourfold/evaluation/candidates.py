@@ -6,7 +6,7 @@ import numpy as np
 
 from fourfold.base.errors import InputError
 from fourfold.base.types import Array
-from fourfold.evaluation.evaluate import options_needing_rows
+from fourfold.evaluation.kept_rows import options_needing_rows
 from fourfold.evaluation.report import Report
 from fourfold.formulas.catalogue import CATALOGUE
 from fourfold.inference.sweep import MASS, SQUARES, Cuts, Sweep

@@ -1,19 +1,41 @@
-"""Holds a stream's GPU batches on their device, unread, so that an update never waits for it."""
+"""Reduces batches of tensors on their GPU."""
 
 import sys
 from collections.abc import Callable
 from typing import Any
 
 from fourfold.base.errors import InputError
+from fourfold.evaluation.kept_rows import wants_rows
+from fourfold.formulas.plan import plan_for, situation_of
 from fourfold.inputs.arguments import Arguments
 from fourfold.inputs.columns import Column
+from fourfold.inputs.reading import Stream
+from fourfold.inputs.settings import Settings
+from fourfold.summaries.summary import Summary
 
 HELD_CELLS = 1 << 24
 MOST_HELD = 4096
 
 
+def device_summary(tensors: Arguments, settings: Settings, stream: Stream) -> Summary | None:
+    """Reduce tensors on their device. None if they must go through the host."""
+    from fourfold.inputs.device import read_on_device
+    from fourfold.summaries.device import can_summarize, summarize_on_device
+
+    batch = read_on_device(tensors, settings, stream)
+    if batch is None or wants_rows(batch, settings):
+        return None
+    needs = plan_for(settings.metrics, situation_of(batch)).needs
+    if not can_summarize(batch, needs):
+        return None
+    return summarize_on_device(batch, needs, deferred=not stream.more_to_come)
+
+
 class DeviceQueue:
-    """`reduce` takes rows that are still on the device, and changes nothing if it refuses them."""
+    """Holds a stream's batches unread, so that an update never waits for the device.
+
+    `reduce` takes rows that are still on the device, and changes nothing if it refuses them.
+    """
 
     def __init__(self) -> None:
         self._held: list[Arguments] = []

@@ -12,6 +12,7 @@ from fourfold.base.phrases import phrase
 from fourfold.base.types import Array
 from fourfold.evaluation.estimate import NO_UNCERTAINTY, Estimate, Uncertainty
 from fourfold.formulas.catalogue import Measure, Metric, lookup
+from fourfold.formulas.chance import Chance
 from fourfold.formulas.plan import Situation, misfit, resolved, situation_of
 from fourfold.formulas.scorecard import Scorecard
 from fourfold.inference.bounds import Bounds
@@ -42,6 +43,10 @@ class Estimator:
     ) -> None:
         self.card = Scorecard(summary)
         self.settings, self.rows, self.groups = settings, rows, groups
+
+    @lazy
+    def chance(self) -> Chance:
+        return Chance(self.card)
 
     @lazy
     def sample(self) -> Sample | None:

@@ -3,10 +3,12 @@
 from typing import Any, Unpack
 
 from fourfold.base.errors import InputError
+from fourfold.evaluation.device import device_summary
+from fourfold.evaluation.kept_rows import wants_rows
 from fourfold.evaluation.report import Report
 from fourfold.formulas.plan import plan_for, situation_of
 from fourfold.inference.prevalence import at_prevalence
-from fourfold.inputs.arguments import Arguments, gather
+from fourfold.inputs.arguments import gather
 from fourfold.inputs.batch import Batch
 from fourfold.inputs.numbers import check_total_weight
 from fourfold.inputs.reading import Stream, read_batch
@@ -79,34 +81,3 @@ def report_on(content: Batch | Summary, settings: Settings, keep_rows: bool = Fa
     if not (keep_rows or wants_rows(content, settings)):
         return Report(summary, settings)
     return Report(summary, settings, content.owned())
-
-
-def device_summary(tensors: Arguments, settings: Settings, stream: Stream) -> Summary | None:
-    """Reduce tensors on their device. None if they must go through the host."""
-    from fourfold.inputs.device import read_on_device
-    from fourfold.summaries.device import can_summarize, summarize_on_device
-
-    batch = read_on_device(tensors, settings, stream)
-    if batch is None or wants_rows(batch, settings):
-        return None
-    needs = plan_for(settings.metrics, situation_of(batch)).needs
-    if not can_summarize(batch, needs):
-        return None
-    return summarize_on_device(batch, needs, deferred=not stream.more_to_come)
-
-
-def options_needing_rows(batch: Batch, settings: Settings) -> str | None:
-    """The first option in use that summaries alone cannot serve."""
-    if batch.by or batch.cluster:
-        return "by" if batch.by else "cluster"
-    return "prevalence" if settings.prevalence else "resamples" if settings.resamples else None
-
-
-def wants_rows(batch: Batch, settings: Settings) -> bool:
-    """Rows also tell how the errors of different labels, or of class AUCs, go together."""
-    if options_needing_rows(batch, settings):
-        return True
-    task = batch.classes.task
-    if task == "binary" or not settings.confidence:
-        return False
-    return task == "multilabel" or plan_for(settings.metrics, situation_of(batch)).needs.ranking

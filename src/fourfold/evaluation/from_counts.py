@@ -5,7 +5,8 @@ from typing import Unpack
 import numpy as np
 
 from fourfold.base.errors import InputError
-from fourfold.evaluation.evaluate import NO_ROWS, options_needing_rows, report_on
+from fourfold.evaluation.evaluate import NO_ROWS, report_on
+from fourfold.evaluation.kept_rows import options_needing_rows
 from fourfold.evaluation.report import Report
 from fourfold.formulas.plan import plan_for, situation_of
 from fourfold.inputs.arguments import gather

@@ -10,8 +10,8 @@ from typing import Any
 from fourfold.base.blocks import width_of
 from fourfold.base.errors import InputError, UndecidedError
 from fourfold.base.types import Array, Label
-from fourfold.evaluation.device import DeviceQueue
-from fourfold.evaluation.evaluate import device_summary, options_needing_rows
+from fourfold.evaluation.device import DeviceQueue, device_summary
+from fourfold.evaluation.kept_rows import options_needing_rows
 from fourfold.evaluation.state import State, check_alike
 from fourfold.formulas.plan import plan_for, situation_of
 from fourfold.inputs.arguments import Arguments, stacked

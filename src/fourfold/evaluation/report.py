@@ -151,7 +151,7 @@ class Report(Result):
     def baseline(self, name: str) -> float:
         """What a model that knows nothing would score on these rows; NaN if that is unknown."""
         measure = self._estimator.measure(name)
-        return self._card.chance(measure) if self._estimator.holds(measure) else nan
+        return self._estimator.chance.of(measure) if self._estimator.holds(measure) else nan
 
     def curve(self, name: str, label: Label | None = None) -> Curve:
         """The "roc", "pr", "det", "lift", "gain", "decision" or "calibration" curve.

@@ -5,7 +5,7 @@ from copy import copy
 
 from fourfold.base.errors import InputError
 from fourfold.base.types import Label
-from fourfold.evaluation.evaluate import options_needing_rows, wants_rows
+from fourfold.evaluation.kept_rows import options_needing_rows, wants_rows
 from fourfold.formulas.plan import plan_for, situation_of
 from fourfold.inputs.batch import Batch
 from fourfold.inputs.settings import Settings

@@ -13,6 +13,7 @@ from fourfold.formulas import counts
 from fourfold.formulas.scorecard import Scorecard, quietly
 from fourfold.summaries.counts import Cells
 from fourfold.summaries.ranking import Ranking
+from fourfold.summaries.sorting import distinct
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +97,7 @@ def cells_above(ranking: Ranking, thresholds: Array) -> Cells:
     """The cells at a few ascending thresholds, without a table of all."""
     with np.errstate(over="ignore"):
         places = ranking.scores.searchsorted(thresholds.astype(ranking.scores.dtype), "right")
-    edges = np.unique(np.concatenate([[0], places[places < len(ranking.scores)]]))
+    edges = distinct(np.concatenate([[0], places[places < len(ranking.scores)]]))
     positives, negatives = masses_from(ranking, edges)
     at = edges.searchsorted(places)
     fn, tn = (np.append(0.0, own.cumsum())[at] for own in (positives, negatives))

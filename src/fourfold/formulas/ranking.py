@@ -10,7 +10,7 @@ from fourfold.base.types import Array
 from fourfold.formulas.catalogue import metric
 from fourfold.formulas.counts import NO_POSITIVE, ONE_CLASS
 from fourfold.summaries.ranking import Ranking
-from fourfold.summaries.steps import Steps
+from fourfold.summaries.steps import Ranked, Steps
 
 
 class Whole(NamedTuple):
@@ -48,7 +48,7 @@ def _precision_slopes(s: Steps, w: Whole) -> Influence:
     return Influence((precision - w.value) * per_positive, 0.0, 0.0, (lowered - share, lowered))
 
 
-def _own_part_in_precision(r: Ranking) -> Any:
+def _own_part_in_precision(r: Ranked) -> Any:
     """Each positive counts itself among the flagged rows, which raises the precision there."""
     return r.over_positives(lambda s: s.fp / (s.tp + s.fp) / (s.tp + s.fp))[0]
 
@@ -62,7 +62,7 @@ def _own_part_in_precision(r: Ranking) -> Any:
     unseen_loss=0.4,
     variance_name="delong",
 )
-def roc_auc(r: Ranking) -> Any:
+def roc_auc(r: Ranked) -> Any:
     """The chance that a positive outscores a negative; a tie counts half."""
     lost, positives, negatives = r.over_positives(lambda s: s.fp - s.negatives / 2, is_linear=True)
     return 1 - lost / positives / negatives
@@ -77,7 +77,7 @@ def roc_auc(r: Ranking) -> Any:
     optimism=_own_part_in_precision,
     lost_to_negative=lambda weight: weight * np.log1p(1 / weight),
 )
-def average_precision(r: Ranking) -> Any:
+def average_precision(r: Ranked) -> Any:
     """The mean, over positives, of the precision at their score: steps, not trapezoids."""
     total, positives, _ = r.over_positives(lambda s: s.tp / (s.tp + s.fp))
     return total / positives

@@ -109,27 +109,6 @@ class Scorecard:
             self._per_class[metric.name] = _in_range(values, metric)
         return self._per_class[metric.name]
 
-    @quietly
-    def chance(self, measure: Measure) -> float:
-        """What a model that knows only the classes' shares would score; NaN if that is unknown."""
-        metric, average = measure
-        if metric.chance and not average and self.task != "multilabel":
-            own_class = (
-                self.task == "multiclass"
-                and metric.summary != "sums"
-                and self.task not in metric.overall
-            )
-            shares = self._own_shares[self.positive_position] if own_class else self._shares
-            return float(metric.chance(shares))
-        metric, average = resolved(measure, self.task)
-        if metric.chance and average:
-            shares = self._own_shares
-            if average == "micro" and metric.summary == "ranking":
-                return float(metric.chance(shares.mean(axis=0)))
-            values = np.broadcast_to(metric.chance(shares), len(shares))
-            return float(values.mean() if average == "micro" else self.averaged(values, average))
-        return self._shuffled.value(measure) if metric.summary == "counts" else nan
-
     def error_bound(self, measure: Measure) -> float | None:
         """How far a ranking metric can lie from its exact value, if scores were put on a grid."""
         if not self.summary.grid or measure.metric.summary != "ranking":
@@ -210,23 +189,6 @@ class Scorecard:
     def averaged(self, values: Array, average: Average) -> Array:
         return (np.where(self.support > 0, values, 0) * self.shares(average)).sum(axis=-1)
 
-    @lazy
-    def _shares(self) -> Array:
-        support = self.summary.support()
-        return support / support.sum(axis=-1, keepdims=True)
-
-    @lazy
-    def _own_shares(self) -> Array:
-        """For each class, the shares of the rest and of itself."""
-        if self.task == "multilabel":
-            return self._shares
-        return np.stack([1 - self._shares, self._shares], axis=-1)
-
-    @lazy
-    def _shuffled(self) -> "Scorecard":
-        """The same predictions, dealt to the rows at random."""
-        return _Shuffled(self)
-
 
 def _in_range(values: Array, metric: Metric) -> Array:
     """NaN where there is no value; rounding must not make a perfect MCC exceed 1."""
@@ -236,19 +198,3 @@ def _in_range(values: Array, metric: Metric) -> Array:
 
 def _summed(values: Array) -> Array:
     return values.sum(axis=-1, keepdims=True)
-
-
-class _Shuffled(Scorecard):
-    def __init__(self, real: Scorecard) -> None:
-        super().__init__(real.summary)
-        c = real.cells
-        flagged, cleared = c.flagged / c.total, c.cleared / c.total
-        self.__dict__["cells"] = Cells(
-            c.positives * flagged,
-            c.negatives * flagged,
-            c.positives * cleared,
-            c.negatives * cleared,
-        )
-
-    def _of_positive_class(self, metric: Metric) -> Any:
-        return self.cells.mapped(lambda cell: cell[1])

@@ -57,15 +57,19 @@ def select(data: Any, chosen: Any, role: str) -> Any:
     names = [chosen] if isinstance(chosen, str) else chosen
     if not (isinstance(names, list | tuple) and names and all(isinstance(n, str) for n in names)):
         return chosen
-    table = data if isinstance(data, Mapping) else columns_of(data, "data")
+    frame = None if isinstance(data, Mapping) else _as_frame(data, "data")
+    known = data if frame is None else frame.columns
     for name in names:
-        if name not in table:
-            known = [str(known) for known in table]
+        if name not in known:
+            known = list(map(str, known))
             raise InputError(
                 f"data has no column {name!r} for {role}.{suggestion(name, known)} "
                 f"Its columns are {listing(known, 20)}."
             )
-    return side_by_side({name: to_column(table[name], role) for name in names}, role)
+    held = (data[name] if frame is None else frame.get_column(name).to_native() for name in names)
+    return side_by_side(
+        {name: to_column(own, role) for name, own in zip(names, held, strict=True)}, role
+    )
 
 
 def side_by_side(columns: Mapping[Any, Column], role: str) -> Column:
@@ -73,14 +77,18 @@ def side_by_side(columns: Mapping[Any, Column], role: str) -> Column:
     if not columns:
         raise InputError(f"{role} has no columns.")
     first = next(iter(columns.values()))
-    # pandas numbers the columns of a bare array; those numbers name no class.
-    names = None if list(columns) == list(range(len(columns))) else tuple(map(str, columns))
+    names = _class_names(list(columns))
     if len(columns) == 1:
         return first._replace(names=names if first.values.ndim == 1 else None)
     if any(column.values.shape != first.values.shape[:1] for column in columns.values()):
         raise InputError(f"The columns of {role} must each hold one value for every row.")
     values = np.stack([column.decoded() for column in columns.values()]).T
     return Column(values, None, names, first.pandas_index)
+
+
+def _class_names(columns: list[Any]) -> tuple[str, ...] | None:
+    """pandas numbers the columns of a bare array; those numbers name no class."""
+    return None if columns == list(range(len(columns))) else tuple(map(str, columns))
 
 
 def _library_of(source: Any) -> str:
@@ -93,13 +101,16 @@ def _library_of(source: Any) -> str:
 
 
 def columns_of(frame: Any, role: str) -> dict[Any, Any]:
+    return {series.name: series.to_native() for series in _as_frame(frame, role).iter_columns()}
+
+
+def _as_frame(frame: Any, role: str) -> Any:
     import narwhals
 
     try:
-        table = narwhals.from_native(frame, eager_only=True)
+        return narwhals.from_native(frame, eager_only=True)
     except (TypeError, narwhals.exceptions.DuplicateError) as error:
         raise InputError(f"{role} cannot be read as a dataframe: {error}") from None
-    return {series.name: series.to_native() for series in table.iter_columns()}
 
 
 def _from_frame(frame: Any, role: str) -> Column:
@@ -165,7 +176,11 @@ def _from_pandas(source: Any, role: str) -> Column:
     import pandas as pd
 
     if isinstance(source, pd.DataFrame):
-        return _from_frame(source, role)
+        kind, *others = {*source.dtypes} or {None}
+        is_matrix = not others and isinstance(kind, np.dtype) and kind.kind in "biuf"
+        if not (is_matrix and source.shape[1] > 1 and source.columns.is_unique):
+            return _from_frame(source, role)
+        return Column(source.to_numpy(), None, _class_names(list(source.columns)), source.index)
     name = getattr(source, "name", None)
     names = (name,) if isinstance(name, str) else None
     index = source.index if isinstance(source, pd.Series) else None

@@ -188,7 +188,7 @@ def _cells_from_none(positives: Tensor, negatives: Tensor) -> Cells:
 
 
 def _roc_area(positives: Tensor, negatives: Tensor) -> Tensor:
-    return roc_auc(_Shares(positives, negatives))  # type: ignore[arg-type]
+    return roc_auc(_Shares(positives, negatives))
 
 
 def _pr_area(positives: Tensor, negatives: Tensor) -> Tensor:

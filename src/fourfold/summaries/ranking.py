@@ -11,7 +11,7 @@ from fourfold.base.types import Array
 from fourfold.inputs.groups import Grouping
 from fourfold.summaries.counting import class_mass
 from fourfold.summaries.segments import Segments
-from fourfold.summaries.sorting import edges_of, sort_scores, sort_traced
+from fourfold.summaries.sorting import distinct, edges_of, sort_scores, sort_traced
 from fourfold.summaries.steps import Steps, Stretch, Term
 
 _LARGE_GROUP = 4096
@@ -95,10 +95,6 @@ class Ranking(NamedTuple):
         return self.scores[starts][::-1], steps
 
     def over_positives(self, term: Term, is_linear: bool = False) -> tuple[Any, Any, Any]:
-        """The sum of `term` over the positives, then the weight of all positives and negatives.
-
-        `is_linear` promises that the sum of the terms is the term of the sums, which is quicker.
-        """
         if self.groups:
             return self._over_each_groups_positives(term, is_linear)
         if len(self.scores) <= blocks.BLOCK_CELLS:
@@ -114,7 +110,7 @@ class Ranking(NamedTuple):
 
     def spans(self) -> tuple[list[slice], Array]:
         """Blocks that split no tie, from the top, and the (tp, fp) above each, then in all."""
-        edges = np.unique(self.scores.searchsorted(self.scores[:: blocks.BLOCK_CELLS])).tolist()
+        edges = distinct(self.scores.searchsorted(self.scores[:: blocks.BLOCK_CELLS])).tolist()
         spans = [slice(*pair) for pair in pairwise([*edges, len(self.scores)])][::-1]
         size = len(self.scores) // (8 if self.weights is None else 1)
         totals = blocks.map_tasks(Stretch.totals, list(map(self._stretch, spans)), size)
@@ -153,7 +149,7 @@ class Ranking(NamedTuple):
         """Blocks of whole groups, of about `least` entries or else one group each."""
         assert self.groups is not None
         codes = self.groups.codes
-        starts = codes.searchsorted(np.unique(codes[::least])).tolist()
+        starts = codes.searchsorted(distinct(codes[::least])).tolist()
         return [slice(*pair) for pair in pairwise([*starts, len(codes)])]
 
     def _over_each_groups_positives(self, term: Term, is_linear: bool) -> tuple[Any, Any, Any]:

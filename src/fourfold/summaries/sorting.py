@@ -135,7 +135,7 @@ def _sort_with_rows(
     sort_in_place(keys)
     map_parts(gather, [keys, *results[:-1]])
     if lost_bits and len(descents := (results[0][1:] < results[0][:-1]).nonzero()[0]):
-        last_keys = np.unique(keys[descents] | row_mask)
+        last_keys = distinct(keys[descents] | row_mask)
         ends = keys.searchsorted(last_keys, "right")
         lengths = ends - keys.searchsorted(last_keys - row_mask)
         places = np.arange(lengths.sum()) + np.repeat(ends - lengths.cumsum(), lengths)
@@ -153,6 +153,11 @@ def edges_of(ordered: Array) -> Array:
     is_edge[0] = is_edge[-1] = True
     np.not_equal(ordered[1:], ordered[:-1], is_edge[1:-1])
     return is_edge
+
+
+def distinct(ordered: Array) -> Array:
+    """`np.unique` of values that are in order already; it would sort them, and load `numpy.ma`."""
+    return ordered[edges_of(ordered)[:-1]]
 
 
 def sort_in_place(keys: Array) -> None:

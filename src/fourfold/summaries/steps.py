@@ -1,7 +1,7 @@
 """Walks down a stretch of sorted scores: the weight at each distinct score, and above it."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -27,6 +27,16 @@ class Steps(NamedTuple):
 
 
 Term: TypeAlias = Callable[[Steps], Any]
+
+
+class Ranked(Protocol):
+    """All that a ranking metric's formula reads, so that resamples and tensors can stand in."""
+
+    def over_positives(self, term: Term, is_linear: bool = False) -> tuple[Any, Any, Any]:
+        """The sum of `term` over the positives, then the weight of all positives and negatives.
+
+        `is_linear` promises that the sum of the terms is the term of the sums, which is quicker.
+        """
 
 
 class Stretch(NamedTuple):

@@ -38,7 +38,7 @@ def _no_better_than_a_constant(estimator: Estimator) -> str | None:
     commonest = cells.positives.argmax()
     if cells.tp.sum() > cells.positives[commonest] * (1 + ROUNDING):
         return None
-    value, share = percents(card.value(accuracy), card.chance(accuracy))
+    value, share = percents(card.value(accuracy), estimator.chance.of(accuracy))
     return phrase(
         "Accuracy is {accuracy}, no better than the {share} of always naming {label}.",
         accuracy=value,
