@@ -107,3 +107,10 @@ def test_compare_files_pairs_rows_by_id_and_refuses_other_ids_or_truth(cli, rows
     for changed in ({"id": rows["id"] + 1}, {"label": 1 - rows["label"]}):
         write("new", slice(None), **changed)
         assert cli(*command)[:2] == (2, "")
+
+
+def test_compare_with_no_flags_suggests_a_command_that_works(cli, rows):
+    status, _, err = cli("compare", cli.write(table(**rows)))
+    assert status == 2
+    suggested = err.splitlines()[-1].split()[1:]
+    assert list(json_of(cli, *suggested)["models"]) == ["old", "new"]

@@ -140,6 +140,7 @@ def test_gates_are_on_the_challengers(models):
         ({"a": [0.1, 0.9], "b": [0.1]}, {}, "For the model 'b': truth has shape"),
         ({"a": [0.1, 0.9], "b": [0.1, np.nan]}, {}, "For the model 'b': scores has a missing"),
         ({"a": [0.1, 0.9], "b": [0.2, 0.8]}, {"threshold": {"a": 0.3, "c": 0.2}}, "names 'c'"),
+        ({"a": [0.1, 0.9], "b": [0.2, 0.8]}, {"threshold": {"c": 0.2}}, "the models are"),
         ({"a": pd.Series([0.1, 0.9]), "b": pd.Series([0.9, 0.1], [1, 0])}, {}, "indexes"),
     ],
 )

@@ -46,3 +46,10 @@ def test_version_1_opens_whole_and_merges_with_a_new_state(name):
     assert [own.by for own in stored.result().slices] == [own.by for own in expected.slices]
     stored.merge_state([new])
     assert stored.result().rows == 120
+
+
+def test_a_version_1_ranking_with_narrow_weights():
+    stored = ff.Accumulator.load(STATES / "narrow-weights.v1.ff").result()
+    weights = (200 + ROW % 50).astype(np.uint8)
+    expected = ff.evaluate(MARKS[:, 0], scores=SCORES[:, 0], weights=weights, metrics="roc_auc")
+    assert_same(stored["roc_auc"].to_dict(), expected["roc_auc"].to_dict())

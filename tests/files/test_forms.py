@@ -288,3 +288,13 @@ def test_a_cut_off_file_is_refused(cli, name):
     WRITERS[name](pd.DataFrame(BINARY), name)
     content = Path(name).read_bytes()
     assert cli.refusal(cli.write(content[: len(content) * 2 // 3], name)).startswith(name)
+
+
+@pytest.mark.parametrize("name", ["rows.json", "rows.jsonl"])
+@pytest.mark.parametrize("odd", [{"y ": 1, "m": {"p": 0.1}}, {"y": 1, "m.p": 0.1}])
+@pytest.mark.parametrize("place", [0, 2])
+def test_json_rows_that_spell_a_key_differently(name, odd, place, cli):
+    rows = [{"y": y, "m": {"p": p}} for y, p in ((0, 0.2), (1, 0.7), (0, 0.3))]
+    rows.insert(place, odd)
+    cli.write("\n".join(map(json.dumps, rows)) if name.endswith("l") else json.dumps(rows), name)
+    assert cli.report(name, "--score", "m.p")["confusion"] == [[2, 0], [1, 1]]

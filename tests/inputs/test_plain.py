@@ -136,3 +136,16 @@ def test_a_late_batch_whose_indexes_disagree_is_refused():
     accumulator.update_state(pd.Series(Y), scores=pd.Series(P))
     with pytest.raises(ff.InputError, match="indexes"):
         accumulator.update_state(pd.Series(Y), scores=pd.Series(P)[::-1])
+
+
+@pytest.mark.parametrize(
+    ("kind", "heaviest"),
+    [("u1", 255), ("i2", 300), ("i4", 100_000), ("i8", 4e9), ("f2", 60_000), ("f4", 1e20)],
+)
+@pytest.mark.parametrize("task", ["weights", "pred"])
+def test_weights_are_summed_and_squared_in_float64(task, kind, heaviest):
+    arrays = STREAMS[task][0] | {"weights": ((1 + W) * heaviest / 2).astype(kind)}
+    accumulator = ff.Accumulator()
+    for batch in batches(arrays):
+        accumulator.update_state(**batch)
+    assert_same_report(accumulator.result(), ff.evaluate(**arrays))

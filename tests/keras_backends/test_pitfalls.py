@@ -165,3 +165,8 @@ def test_wrong_shape_is_refused(make, batch, message):
 def test_wrong_argument_is_refused(kind, arguments, message):
     with pytest.raises(InputError, match=message):
         kind(**arguments)
+
+
+@pytest.mark.parametrize("classes", range(3, 8))
+def test_a_perfect_mcc_does_not_exceed_one(classes):
+    assert 1 - 1e-6 < float(fk.MCC()(np.arange(classes), np.eye(classes))) <= 1

@@ -193,3 +193,10 @@ def test_a_page_is_refused_where_it_would_do_harm(flags, folder, capsys):
 def test_to_html_writes_what_it_would_return(tmp_path):
     assert result("binary").to_html(tmp_path / "report.html", lang="ar") is None
     assert (tmp_path / "report.html").read_bytes() == result("binary").to_html(lang="ar").encode()
+
+
+def test_a_threshold_that_costs_chose_is_not_called_misplaced():
+    truth, scores = binary_rows()
+    choice = ff.choose_threshold(truth, scores, cost={"fp": 1, "fn": 200})
+    assert "threshold-misplaced" in dict(choice.report.findings)
+    assert "badly placed" not in choice.to_html()

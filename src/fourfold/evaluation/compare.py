@@ -101,7 +101,9 @@ def _for_each_model(models: Mapping[str, Arguments], settings: Settings) -> dict
 
     def own(option: str, name: str) -> Any:
         given = getattr(settings, option)
-        if not (isinstance(given, dict) and any(str(key) in models for key in given)):
+        keys = list(map(str, given)) if isinstance(given, dict) else []
+        may_be_labels = models[name].truth.values.ndim > 1 and models.keys().isdisjoint(keys)
+        if not keys or may_be_labels:
             return None if models[name].pred and some_are_cut else given
         if unknown := [key for key in given if str(key) not in models]:
             raise InputError(

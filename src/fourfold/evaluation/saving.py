@@ -129,7 +129,8 @@ def _restored(header: Any, archive: zipfile.ZipFile) -> tuple[Settings, Batch | 
         # Read whole, so that the checksum is tested before a damaged shape is believed.
         member = io.BytesIO(archive.read(f"{name}.npy"))
         values: Array = np.lib.format.read_array(member, allow_pickle=False)
-        return values
+        is_weights = name.rpartition("/")[2] == "weights"  # which may be stored in any type
+        return values.astype(np.float64, copy=False) if is_weights else values
 
     def optional(name: str) -> Any:
         return array(name) if f"{name}.npy" in members else None

@@ -69,11 +69,26 @@ def find_output(table: Table, taken: Collection[str], truth: Selection) -> Outpu
         if not named and len(free) == len(truth.columns) == 1:
             return _by_content(table, free)
     if not any(output):
-        scores = [name for name in free if _holds_fractions(table, name)]
-        scores.sort(key=lambda name: not _holds_probabilities(table, name))
-        flags = ["--score", scores[0]] if scores else ["--pred", (free or ["COLUMN"])[0]]
+        flags = _likeliest_outputs(table, free, 1)
         raise _none(table, "predicted labels (--pred) or scores (--score)", flags)
     return output
+
+
+def which_models(table: Table, taken: Collection[str]) -> ChoiceError:
+    return ChoiceError(
+        f"Say which columns of {table.name} to compare, the baseline first, or give a file for "
+        f"each model. The columns are {listing(table.columns, 20)}.",
+        _likeliest_outputs(table, _free(table, taken), 2),
+    )
+
+
+def _likeliest_outputs(table: Table, free: Sequence[str], count: int) -> list[str]:
+    """The flags that would choose this many."""
+    scores = [name for name in free if _holds_fractions(table, name)]
+    scores.sort(key=lambda name: not _holds_probabilities(table, name))
+    choices = [("--score", name) for name in scores]
+    choices += [("--pred", name) for name in (*free, "COLUMN", "COLUMN") if name not in scores]
+    return [word for choice in choices[:count] for word in choice]
 
 
 def with_top_score(

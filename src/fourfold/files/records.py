@@ -19,6 +19,7 @@ from fourfold.files.table import SAMPLE_ROWS, Chunk, Place, Table, Wanted
 from fourfold.files.text_blocks import decoded, first_lines, line_count, parsed_blocks
 
 Record: TypeAlias = dict[str, Any]
+Keys: TypeAlias = tuple[str, ...]
 
 
 class JsonTable(Table):
@@ -162,8 +163,8 @@ def _invalid(error: json.JSONDecodeError) -> str:
     return f"is not valid JSON at character {error.colno}: {error.msg}"
 
 
-def _keys_of_columns(records: Sequence[Record]) -> dict[str, tuple[str, ...]]:
-    """Each column's name, and the keys that lead to its values."""
+def _keys_of_columns(records: Sequence[Record]) -> dict[str, list[Keys]]:
+    """Each column's name, and the ways to its values: rows may spell one name differently."""
     objects, plain = defaultdict(list), set()
     for record in records:
         for key, value in record.items():
@@ -171,20 +172,28 @@ def _keys_of_columns(records: Sequence[Record]) -> dict[str, tuple[str, ...]]:
                 objects[key].append(value)
             elif value is not None:
                 plain.add(key)
-    columns: dict[str, tuple[str, ...]] = {}
+    columns: dict[str, list[Keys]] = defaultdict(list)
     for key in dict.fromkeys(chain.from_iterable(records)):
         if key in plain or key not in objects:
-            columns[tidy(key)] = (key,)
+            columns[tidy(key)].append((key,))
         if key in objects:
-            for name, keys in _keys_of_columns(objects[key]).items():
-                columns[f"{tidy(key)}.{name}"] = key, *keys
-    return columns
+            for name, paths in _keys_of_columns(objects[key]).items():
+                columns[f"{tidy(key)}.{name}"] += [(key, *path) for path in paths]
+    return dict(columns)
 
 
-def _cells(values: Sequence[Any], keys: Sequence[str]) -> pl.Series:
-    """As text unless all are floats, because one column may hold values of several types."""
-    for key in keys:
+def _values_at(values: Sequence[Any], path: Keys) -> Sequence[Any]:
+    for key in path:
         values = [own.get(key) if type(own) is dict else None for own in values]
+    return values
+
+
+def _cells(records: Sequence[Record], paths: Sequence[Keys]) -> pl.Series:
+    """As text unless all are floats, because one column may hold values of several types."""
+    values = _values_at(records, paths[0])
+    for path in paths[1:]:
+        pairs = zip(values, _values_at(records, path), strict=True)
+        values = [other if own is None else own for own, other in pairs]
     if set(map(type, values)) == {float}:
         return pl.Series(values, dtype=pl.Float64).fill_nan(None)
     return pl.Series(list(map(_spelled, values)), dtype=pl.String)

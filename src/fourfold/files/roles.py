@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fourfold.base.errors import InputError
 from fourfold.base.phrases import phrase
 from fourfold.files.conditions import Condition, read_conditions
-from fourfold.files.recognition import find_output, find_truth, with_top_score
+from fourfold.files.recognition import find_output, find_truth, which_models, with_top_score
 from fourfold.files.request import Request
 from fourfold.files.selection import Output, Selection, matches, select, select_one
 from fourfold.files.table import Table
@@ -65,6 +65,8 @@ def assign_roles(
         truth = find_truth(home, taken(home), tables[0])
     copies = [] if truth_table else [own for table in tables[1:] if (own := _copy(truth, table))]
     used += [truth, *copies]
+    if request.compare and len(tables) == 1 and not (request.pred or request.score):
+        raise which_models(tables[0], taken(tables[0]))
     models = {}
     for table, outputs in asked.items():
         for name, output in outputs.items():

@@ -40,7 +40,7 @@ class PlainBuffer:
         self._truth = np.empty((self._capacity, *truth.shape[1:]), labels)
         kind = output.dtype if given.scores else labels
         self._output = np.empty((self._capacity, *output.shape[1:]), kind)
-        self._weights = given.weights and np.empty(self._capacity, given.weights.values.dtype)
+        self._weights = given.weights and np.empty(self._capacity)
         self._tensor = getattr(sys.modules.get("torch"), "Tensor", None)
         self._most_at_once = max(self._capacity // 4, 1)
         self._rows, self.is_full = 0, False
@@ -135,7 +135,7 @@ class PlainBuffer:
             return False
         if held is None or type(weights) is not np.ndarray:
             return False
-        if weights.dtype != held.dtype or weights.shape != (stop - start,):
+        if weights.dtype.kind not in "iuf" or weights.shape != (stop - start,):
             return False
         held[start:stop] = weights
         return weights.item(weights.argmin()) > 0 and weights.item(weights.argmax()) <= MAX_WEIGHT

@@ -129,7 +129,8 @@ class MCC(_OfWholeTask):
         total = cells.total
         shares = [cell / total for cell in cells[:4]]
         kind = _JointCells if self._is_multiclass(total.shape[0]) else Cells
-        return library_of(positives).mean(zero_if_undefined(mcc(kind(*shares))))
+        xp = library_of(positives)
+        return xp.mean(xp.clip(zero_if_undefined(mcc(kind(*shares))), -1, 1))  # against rounding
 
 
 @serializable

@@ -7,7 +7,7 @@ from fourfold.base.types import Array
 from fourfold.render.charts.shapes import Axis
 
 CHANCE = phrase("Chance")
-DET_TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999)
+DET_TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99)
 
 
 def with_value(name: str, short: str, value: str) -> str:
@@ -29,4 +29,4 @@ def probit(rates: Array) -> Array:
 def det_axis(label: str) -> Axis:
     places = probit(np.array(DET_TICKS)).tolist()
     ticks = [(at, f"{100 * rate:g}%") for at, rate in zip(places, DET_TICKS, strict=True)]
-    return Axis(label, places[0] - 0.2, places[-1] + 0.2, ticks)
+    return Axis(label, places[0] - 0.2, 0.2 - places[0], ticks)

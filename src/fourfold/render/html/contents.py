@@ -99,7 +99,8 @@ def _choice(choice: Choice) -> Contents:
         phrase("Choice of a threshold"),
         [headline, rule, outcome(report)],
         joined(exactly, "; "),
-        report.findings,
+        # The user's own aim has just placed it.
+        [own for own in report.findings if own.code != "threshold-misplaced"],
         panel,
         _figures(choice, ["threshold", "pr", "roc"]),
         details,
