@@ -2,14 +2,11 @@
 so milliseconds here are microseconds a batch."""
 
 from functools import partial
-from importlib.util import find_spec
 
 import numpy as np
-import pandas as pd
 import torch
 import torcheval.metrics as torcheval
 import torchmetrics.classification as torchmetrics
-from sklearn import metrics as sklearn
 from torch.nn.functional import binary_cross_entropy
 from torchmetrics import MetricCollection
 
@@ -133,27 +130,6 @@ def class_scores(logits):
     }
 
 
-def dask_frame(rows=4_000_000):
-    import dask.dataframe as dd
-
-    import fourfold.dask
-
-    truth, scores = inputs.binary_probabilities(rows)
-    frame = dd.from_pandas(pd.DataFrame({"y": truth, "p": scores}), npartitions=32)
-
-    def spread():
-        report = fourfold.dask.evaluate("y", scores="p", data=frame, confidence=None)
-        values = {name: own.value for name, own in report.metrics.items()}
-        return values["roc_auc"], values["f1"]
-
-    def collected():
-        table = frame.compute()
-        truth, scores = table["y"], table["p"]
-        return sklearn.roc_auc_score(truth, scores), sklearn.f1_score(truth, scores > 0.5)
-
-    return {"fourfold": spread, "scikit-learn, AUC, F1": collected}
-
-
 def cases():
     yield Case("stream, binary, NumPy batches", partial(binary, np.asarray))
     yield Case("stream, binary, torch batches", partial(binary, torch.from_numpy))
@@ -162,7 +138,3 @@ def cases():
     yield Case("stream, 10 classes, predicted labels", class_labels)
     yield Case("stream, 10 classes, probabilities", partial(class_scores, False))
     yield Case("stream, 10 classes, logits", partial(class_scores, True))
-    if find_spec("dask"):
-        yield Case("Dask, 4M rows in 32 partitions, on threads", dask_frame)
-    else:
-        print("The Dask case was not run: Dask is not installed.")

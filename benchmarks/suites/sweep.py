@@ -27,6 +27,8 @@ SIZES = (100, 10_000, 1_000_000, 10_000_000)
 # With hundreds of columns, more rows would not fit in the peers' memory.
 WIDE_SIZES = (100, 10_000, 100_000)
 BATCH_ROWS = 4096
+# Streams keep every score, as the peers do.
+EXACT = 10**9
 
 logging.disable(logging.WARNING)  # torcheval logs each class that has no row
 
@@ -72,7 +74,7 @@ def interfaces(name, function, **arrays):
     ]
 
     def streamed():
-        accumulator = ff.Accumulator(metrics=[name])
+        accumulator = ff.Accumulator(metrics=[name], max_scores=EXACT)
         for batch in batches:
             accumulator.update_state(**batch)
         return accumulator.result()[name].value

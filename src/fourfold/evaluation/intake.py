@@ -232,7 +232,7 @@ def _read_own(arguments: Arguments, settings: Settings, seen: frozenset[Label]) 
     """Read copies whose rows have passed their checks."""
     batch = read_rows(arguments, None, settings, Stream(seen))
     assert batch is not None
-    return batch._replace(source=None)
+    return batch.owned()
 
 
 def _same_reading(has_tokens: bool | None, other: bool | None) -> bool | None:

@@ -89,7 +89,7 @@ class Grouper:
             if cells is None:
                 return None
             if not isinstance(cells, Codes):
-                return Column(arrays[cells], None, cells.names)
+                return Column(arrays[cells], None, cells.names, is_lent=False)
             return Column(
                 arrays[cells], list(map(typing.label, cells.spellings.texts)), cells.names
             )

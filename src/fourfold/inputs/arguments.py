@@ -84,7 +84,7 @@ def _stacked_column(parts: Sequence[Column], role: str) -> Column:
         own, named = part[:2] if part.categories is not None else coded(part.values, role)
         codes.append(own.astype(np.intp) + len(categories))
         categories.extend(named or ())
-    return Column(np.concatenate(codes), categories, parts[0].names)
+    return Column(np.concatenate(codes), categories, parts[0].names, is_lent=False)
 
 
 def _slicing_columns(by: Any, data: Any) -> dict[str, Column] | None:

@@ -77,7 +77,7 @@ class Batch(NamedTuple):
         """The same rows in arrays that the caller cannot change."""
         if self.source is None:
             return self
-        lent = [column.values for column in self.source[:5] if column]
+        lent = [column.values for column in self.source[:5] if column and column.is_lent]
 
         def copied_if_lent(values: Array) -> Array:
             return (

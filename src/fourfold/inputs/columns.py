@@ -13,13 +13,15 @@ from fourfold.base.types import Array
 
 
 class Column(NamedTuple):
-    """One argument's values, not yet checked. They may share memory with the caller's."""
+    """One argument's values, not yet checked."""
 
     values: Array
     categories: Sequence[Any] | None = None
     """If given, `values` are positions in it."""
     names: tuple[str, ...] | None = None
     pandas_index: Any = None
+    is_lent: bool = True
+    """Whether the caller may change the values later."""
 
     def holding(self, values: Array) -> "Column":
         return self._replace(values=values)
@@ -27,7 +29,7 @@ class Column(NamedTuple):
     def owned(self) -> "Column":
         """A copy that the caller cannot change."""
         categories = None if self.categories is None else list(self.categories)
-        return Column(self.values.copy("K"), categories, self.names)
+        return Column(self.values.copy("K"), categories, self.names, is_lent=False)
 
     def decoded(self) -> Array:
         if self.categories is None:

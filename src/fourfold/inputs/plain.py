@@ -109,7 +109,7 @@ class PlainBuffer:
 
         def column(values: Array) -> Column:
             filled = values[:rows].reshape((rows, -1) if values[0].size > 1 else rows)
-            return Column(filled.copy() if 8 * rows < self._capacity else filled)
+            return Column(filled.copy() if 8 * rows < self._capacity else filled, is_lent=False)
 
         output = column(self._output)
         pred, scores = (
