@@ -117,9 +117,10 @@ def _spread_over(weights: Tensor, entries: Tensor, role: str) -> Tensor:
     while len(weights.shape) > len(wanted) and weights.shape[-1] == 1:
         weights = weights[..., 0]
     own = shape_of(weights)
-    if len(own) > len(wanted) or any(
-        length not in (1, None, needed) and needed is not None
-        for length, needed in zip(own, wanted, strict=False)
-    ):
+    fits = len(own) <= len(wanted)
+    for at in range(min(len(own), len(wanted))):  # plain enough for torch 2.5 to compile
+        if own[at] is not None and wanted[at] is not None and own[at] != 1:
+            fits = fits and own[at] == wanted[at]
+    if not fits:
         raise InputError(f"{role} has shape {given}, which does not fit rows of shape {wanted}.")
     return weights[(..., *[None] * (len(wanted) - len(own)))]
