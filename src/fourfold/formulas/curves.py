@@ -14,6 +14,7 @@ from fourfold.formulas.scorecard import Scorecard, quietly
 from fourfold.summaries.counts import Cells
 from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.sorting import distinct
+from fourfold.summaries.steps import by_step
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,9 +117,8 @@ def masses_from(ranking: Ranking, edges: Array) -> Array:
         start, stop, _ = block.indices(len(classes))
         first, last = edges.searchsorted([start + 1, stop])
         starts = np.append(0, edges[first:last] - start)
-        positives = weights[block] * classes[block]
-        masses = [np.add.reduceat(own, starts) for own in (positives, weights[block] - positives)]
-        return np.arange(first - 1, last), np.array(masses)
+        from_the_top = np.array(by_step(weights[block], classes[block], starts))
+        return np.arange(first - 1, last), from_the_top[:, ::-1]
 
     spans, masses = map(np.hstack, zip(*map_blocks(pieces, len(classes)), strict=True))
     return np.array([np.bincount(spans, own) for own in masses])

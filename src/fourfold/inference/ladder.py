@@ -16,6 +16,7 @@ from fourfold.inference.arrays import finite, paired
 from fourfold.inputs.factorize import code_type
 from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.segments import Segments
+from fourfold.summaries.sorting import edges_of
 from fourfold.summaries.steps import Steps
 
 
@@ -105,11 +106,11 @@ class _Rungs:
 
     def __init__(self, ranking: Ranking, span: slice) -> None:
         scores, self._positive = ranking.scores[span], ranking.classes[span]
-        is_foot = np.zeros(len(scores), bool)
-        is_foot[0] = True
         if ranking.groups:
-            groups = ranking.groups.codes[span]
-            np.not_equal(groups[1:], groups[:-1], is_foot[1:])
+            is_foot = edges_of(ranking.groups.codes[span])[:-1]
+        else:
+            is_foot = np.zeros(len(scores), bool)
+            is_foot[0] = True
         is_tied = np.zeros(len(scores) + 1, bool)  # with the entry before
         is_tied[1:-1] = (scores[1:] == scores[:-1]) & ~is_foot[1:]
         self._on_step = self._positive | is_foot | is_tied[1:] | is_tied[:-1]

@@ -16,6 +16,7 @@ from fourfold.inference.arrays import paired
 from fourfold.summaries.counting import class_mass
 from fourfold.summaries.counts import Cells
 from fourfold.summaries.ranking import Ranking
+from fourfold.summaries.sorting import distinct
 
 MASS, SQUARES, COST_IF_FLAGGED, COST_IF_CLEARED, SQUARED_STAKES = range(5)
 
@@ -150,8 +151,7 @@ class Sweep:
                 targets = np.ceil(targets).astype(running.dtype)
             scores = ranking.scores[running.searchsorted(targets)]
             found += [ranking.scores.searchsorted(scores, side) for side in ("left", "right")]
-        positions = np.sort(np.concatenate(found))
-        return positions[np.append(True, positions[1:] != positions[:-1])]
+        return distinct(np.sort(np.concatenate(found)))
 
     def is_possible(self, positions: Array) -> Array:
         return (self.first <= positions) & (positions <= self.last)
