@@ -46,6 +46,9 @@ def small_limits(monkeypatch, cores):
     monkeypatch.setattr(intake, "GATHERED_CELLS", 128)
     monkeypatch.setattr(intake, "MOST_WAITING", 7)
     monkeypatch.setattr(state, "_MOST_PARTS", 4)
+    monkeypatch.setattr(counting, "_LEAST_CHUNK", 8)
+    for module in (counting, state):
+        monkeypatch.setattr(module, "MAX_LOOSE_ROWS", 200)
 
 
 @pytest.fixture(params=["real limits", "small limits"])

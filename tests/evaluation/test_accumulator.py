@@ -8,6 +8,7 @@ import torch
 from cases import KINDS, assert_same, case_of, codes_of, generated, values_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import confusion_matrix, f1_score
 
 import fourfold as ff
 from fourfold.evaluation.intake import Intake
@@ -111,6 +112,24 @@ def test_classes_that_first_appear_late(kind, names, options, order, limits):
     rows = np.lexsort([*labels.values(), sum(labels.values())])[::order]
     renamed = {role: np.array(names)[codes] for role, codes in labels.items()}
     assert_streams_alike(case.but(**renamed, **options).take(rows))
+
+
+@pytest.mark.parametrize("read", [None, "f1_macro", "confusion"])
+@pytest.mark.parametrize("labels", [None, range(70)])
+def test_many_classes_are_pooled_only_when_read_or_too_many(read, labels, small_limits, rng):
+    truth, pred = rng.integers(70, size=(2, 1500))
+    stream = ff.Accumulator(labels=labels, metrics=["f1_macro"])
+    loose = []
+    for start in range(0, len(truth), 50):
+        stream.update_state(truth[start : start + 50], pred[start : start + 50])
+        loose.append(sum(part.counts.loose_rows for part in stream._intake.state.parts))
+        if read:
+            so_far = stream.result()
+            assert (so_far.confusion.sum() if read == "confusion" else so_far.rows) == start + 50
+    assert 0 < max(loose) <= 200
+    report = stream.result()
+    assert report["f1_macro"].value == pytest.approx(f1_score(truth, pred, average="macro"))
+    assert np.array_equal(report.confusion, confusion_matrix(truth, pred))
 
 
 def test_a_class_that_appears_after_rows_were_reduced(small_limits):

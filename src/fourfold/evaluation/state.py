@@ -9,6 +9,7 @@ from fourfold.evaluation.kept_rows import options_needing_rows, wants_rows
 from fourfold.formulas.plan import plan_for, situation_of
 from fourfold.inputs.batch import Batch
 from fourfold.inputs.settings import Settings
+from fourfold.summaries.counting import MAX_LOOSE_ROWS
 from fourfold.summaries.grid import DEFAULT_MAX_SCORES
 from fourfold.summaries.summary import Summary, in_common, joined, merge, summarize_part
 
@@ -55,7 +56,8 @@ class State:
         added = [self._summarized(one) for one in (*self.kept, part)]
         self.kept, self.parts = [], self.parts + added
         self._room -= sum(map(Summary.entries, added))
-        if self._room < 0 or len(self.parts) > _MOST_PARTS:
+        loose_rows = sum(one.counts.loose_rows for one in self.parts if one.counts)
+        if self._room < 0 or len(self.parts) > _MOST_PARTS or loose_rows > MAX_LOOSE_ROWS:
             self._consolidate()
 
     def content(self, compact: bool = False) -> Batch | Summary | None:

@@ -142,6 +142,8 @@ def rows_equal_to(column: Column, wanted: Any) -> Array:
 
 def as_label(value: Any) -> Label | None:
     """The plain Python label that `value` stands for, or None if it is not one."""
+    if type(value) is str:
+        return value
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, bool):

@@ -52,9 +52,10 @@ class Range(IntEnum):
     NAN = 3
 
 
-def check_scores(scores: Array) -> Range:
-    """Refuse NaN, and say where the scores lie."""
-    widest = max(map_parts(_range_of, [scores], width_of(scores) * LIGHT))
+def check_scores(scores: Array, sum_to_one: bool = False) -> Range:
+    """Refuse NaN, and say where the scores lie. With `sum_to_one`, rows that do not are `ANY`."""
+    range_of = _range_of_shares if sum_to_one else _range_of
+    widest = max(map_parts(range_of, [scores], width_of(scores) * (1 if sum_to_one else LIGHT)))
     if widest is Range.NAN:
         row, place = _first(np.isnan, scores)
         advice = "Every row needs a score: mend the model's output, or leave the row out."
@@ -73,15 +74,24 @@ def _range_of(scores: Array) -> Range:
     return Range.NEARLY_UNIT if near else Range.ANY
 
 
+def _range_of_shares(scores: Array) -> Range:
+    found = _range_of(scores)
+    return Range.ANY if found < Range.ANY and _gap_from_one(scores) > SUM_TOLERANCE else found
+
+
 def rows_sum_to_one(scores: Array) -> bool:
-    ones = np.ones(scores.shape[1], scores.dtype)
+    return furthest_from_one(scores) <= SUM_TOLERANCE
 
-    def within_tolerance(rows: Array) -> bool:
-        sums = rows @ ones
-        return max(1 - smallest(sums), largest(sums) - 1) <= SUM_TOLERANCE
 
-    with np.errstate(all="ignore"):  # infinite scores simply fail the test
-        return all(map_parts(within_tolerance, [scores], scores.shape[1] * LIGHT))
+def furthest_from_one(scores: Array) -> float:
+    """How far the sum of any row is from 1."""
+    with np.errstate(all="ignore"):  # infinite scores are simply far, or NaN
+        return float(np.max(map_parts(_gap_from_one, [scores], scores.shape[1] * LIGHT)))
+
+
+def _gap_from_one(scores: Array) -> float:
+    sums = scores @ np.ones(scores.shape[1], scores.dtype)
+    return max(1 - smallest(sums), largest(sums) - 1)
 
 
 def read_weights(column: Column) -> tuple[Array, bool]:

@@ -92,7 +92,7 @@ def _from_labels(arguments: Arguments, settings: Settings, stream: Stream) -> Ba
         if pred and settings.labels:
             _check_within(pred, settings.labels, "pred")
         scores, names = as_floats(arguments.scores, "scores"), arguments.scores.names
-        score_range = check_scores(scores)
+        score_range = check_scores(scores, sum_to_one=width_of(scores) > 2)
     if stream.may_wait:
         width = 0 if scores is None else width_of(scores)
         if decide.are_open(seen, width, names, settings, stream.few_rows):
@@ -107,8 +107,8 @@ def _from_labels(arguments: Arguments, settings: Settings, stream: Stream) -> Ba
             scores = _positive_score(scores, order or (0, 1), settings.logits)
         else:
             scores = _ordered(scores, order)
-            if score_range < Range.ANY and not rows_sum_to_one(scores):
-                score_range = Range.ANY
+            if scores.shape[1] == 2:  # which a binary task does not ask of two columns
+                score_range = check_scores(scores, sum_to_one=True)
     return _batch(
         classes,
         _positions(truth, classes),

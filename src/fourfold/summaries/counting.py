@@ -7,7 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.base.blocks import BLOCK_CELLS, largest, map_blocks, map_parts, map_tasks, width_of
+from fourfold.base.blocks import (
+    BLOCK_CELLS,
+    end_to_end,
+    largest,
+    map_blocks,
+    map_parts,
+    map_tasks,
+    width_of,
+)
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.inputs.factorize import code_type
@@ -22,30 +30,44 @@ _MAX_LANED_BINS = 1024
 _MAX_DENSE_PAIRS = 1 << 17
 # Weights make the sort several times slower.
 _MAX_WEIGHTED_DENSE_PAIRS = 1 << 22
+# How many rows a stream holds before it pools them. Small chunks count as larger, so they stay few.
+MAX_LOOSE_ROWS, _LEAST_CHUNK = 1 << 24, 1 << 16
 
 
 class _RowCounts(Counts):
     """Rows of many classes. Most metrics need only each class's totals, so the pairs stay one a
     row until they are read: pooling them takes a sort."""
 
-    def __init__(self, truth: Array, pred: Array, size: int) -> None:
-        self.size, self._rows = size, np.empty(len(truth), _pair_type(size * size))
+    def __init__(self, size: int, totals: Array, chunks: tuple[Array, ...]) -> None:
+        self.size, self._totals, self._chunks = size, totals, chunks
+        self._fn, self._tp, self._flagged = totals.reshape(3, size)
+        self.loose_rows = sum(max(len(chunk), _LEAST_CHUNK) for chunk in chunks)
 
+    @classmethod
+    def of(cls, truth: Array, pred: Array, size: int) -> "_RowCounts":
         def count(true: Array, predicted: Array, pairs: Array) -> Array:
             np.multiply(true, size, pairs, dtype=pairs.dtype, casting="unsafe")
             np.add(pairs, predicted, pairs, casting="unsafe")
             outcomes = np.multiply(true == predicted, size, dtype=code_type(2 * size))
             np.add(outcomes, true, outcomes, casting="unsafe")
-            return np.concatenate(
-                [np.bincount(outcomes, None, 2 * size), np.bincount(predicted, None, size)]
-            )
+            return np.concatenate([_bincount(outcomes, 2 * size), _bincount(predicted, size)])
 
-        totals = reduce(np.add, map_parts(count, (truth, pred, self._rows), _table_width(size)))
-        self._fn, self._tp, self._flagged = totals.reshape(3, size)
+        rows = np.empty(len(truth), _pair_type(size * size))
+        totals = reduce(np.add, map_parts(count, (truth, pred, rows), _table_width(size)))
+        return cls(size, totals, (rows,))
+
+    def merge(self, other: Counts) -> Counts:
+        are_loose = self.loose_rows and other.loose_rows
+        if not are_loose or self.loose_rows + other.loose_rows > MAX_LOOSE_ROWS:
+            return super().merge(other)
+        assert isinstance(other, _RowCounts)
+        return _RowCounts(self.size, self._totals + other._totals, self._chunks + other._chunks)
 
     @lazy
     def _pooled(self) -> Counts:
-        return _pooled_rows(self.size, self._rows.copy())
+        pooled = _pooled_rows(self.size, end_to_end(self._chunks))
+        self.loose_rows = 0  # a stream that is read often must not sort them again
+        return pooled
 
     @property
     def pairs(self) -> Array:  # type: ignore[override]
@@ -74,7 +96,7 @@ def count_pairs(truth: Array, pred: Array, size: int, weights: Array | None = No
     most_pairs = _MAX_DENSE_PAIRS if weights is None else _MAX_WEIGHTED_DENSE_PAIRS
     if size * size > min(max(len(truth), 1 << 12), most_pairs):
         if weights is None:
-            return _RowCounts(truth, pred, size)
+            return _RowCounts.of(truth, pred, size)
         return _count_sparse(truth, pred, size, weights)
     pair_type = np.min_scalar_type(size * size)
 
@@ -112,7 +134,7 @@ def count_pairs_by_group(
 def _tallied(codes: Array, size: int, weights: Array | None, block: slice) -> Array:
     """The rows with each code, or else their weights and then their squared weights."""
     if weights is None:
-        return np.bincount(codes, minlength=size)[None]
+        return _bincount(codes, size)[None]
     return add_by_code(codes, size, weights[block], np.square(weights[block]))
 
 
@@ -141,14 +163,24 @@ def class_mass(
 def add_by_code(codes: Array, size: int, *weights: Array | None) -> Array:
     """`np.bincount` of one block for each of the weights (None counts rows), as float64."""
     if size > _MAX_LANED_BINS or not 4096 < len(codes) <= len(_LANE_OF_ROW):
-        return np.array([np.bincount(codes, own, size) for own in weights], np.float64)
+        return np.array([_bincount(codes, size, own) for own in weights], np.float64)
     # Several running sums a bin: quicker than one, and they round far less.
     laned = codes.astype(np.uint16)
     laned *= _LANES
     laned += _LANE_OF_ROW[: len(codes)]
     wide = laned.astype(np.intp)
-    totals = np.array([np.bincount(wide, own, size * _LANES) for own in weights], np.float64)
+    totals = np.array([_bincount(wide, size * _LANES, own) for own in weights], np.float64)
     return totals.reshape(len(weights), size, _LANES).sum(axis=2)
+
+
+def _bincount(codes: Array, size: int, weights: Array | None = None) -> Array:
+    """`np.bincount` first scans for the largest code, which is a third of its time."""
+    if len(codes) <= 4096:
+        return np.bincount(codes, weights, size)
+    totals = np.zeros(size, np.int64 if weights is None else np.float64)
+    added = 1 if weights is None else weights.astype(np.float64, copy=False)
+    np.add.at(totals, codes.astype(np.intp, copy=False), added)
+    return totals
 
 
 def _count_true(marks: Array) -> Any:

@@ -64,6 +64,8 @@ class Counts:
     groups: int = 0
     """How many groups there are, if any. `pairs` then start at `group * size**2`; for two classes
     `mass` has a leading axis instead."""
+    loose_rows = 0
+    """The rows that are held one by one, because their pairs have not been pooled."""
 
     def merge(self, other: "Counts") -> "Counts":
         squares = None
@@ -79,10 +81,6 @@ class Counts:
             None if squares is None else np.concatenate(squares),
             "stable",  # which merges two sorted runs in one pass
         )
-
-    def pooled(self) -> "Counts":
-        """The same counts, holding nothing for each row."""
-        return Counts(self.size, self.pairs, self.mass, self.squares, self.groups)
 
     def relabelled(self, positions: Array, size: int) -> "Counts":
         """The same counts, each class moved to its position among `size` classes."""

@@ -124,9 +124,8 @@ def summarize(batch: Batch, needs: Needs, groups: Grouping | None = None) -> Sum
 def summarize_part(batch: Batch, needs: Needs) -> Summary:
     """A summary that waits to be merged. Merging sorts the scores anyway, so this does not."""
     if not (needs.ranking and batch.scores is not None):
-        summary = summarize(batch, needs)
-        return summary._replace(counts=summary.counts and summary.counts.pooled())
-    summary = summarize_part(batch, needs._replace(ranking=False))
+        return summarize(batch, needs)
+    summary = summarize(batch, needs._replace(ranking=False))
     return summary._replace(rankings=_unsorted(batch.owned()), class_mass=None, is_sorted=False)
 
 
@@ -150,7 +149,7 @@ def merge(parts: Sequence[Summary], settings: Settings) -> Summary:
         sum(part.rows for part in parts),
         has,
         threshold,
-        _in_pairs(Counts.merge, counts) if counted else None,
+        _in_pairs(lambda one, other: one.merge(other), counts) if counted else None,
         tuple(map_tasks(Ranking.merged, columns, entries)) if ranked else None,
         _in_pairs(merge_sums, [part.sums for part in parts]),
         None if counted or ranked else _in_pairs(np.add, [part.support() for part in parts]),
