@@ -81,5 +81,22 @@ def test_a_gate_prints_the_report_and_sets_the_status(cli, format):
     assert ("NOT MET" in out) == (format in ("text", "markdown"))
 
 
+def test_json_lists_the_gates(cli):
+    plain = cli.report_on("y,pred\n1,0\n0,0\n0,0\n0,0\n")
+    gates = "--require", "accuracy>=0.7", "--require", "precision>0.5"
+    status, out, _ = cli("report", "rows.csv", "--format", "json", *gates)
+    gated = json.loads(out, parse_constant=pytest.fail)
+    met, undefined = gated.pop("gates")
+    assert (status, gated) == (1, plain)
+    assert met == {
+        "requirement": "accuracy>=0.7",
+        "met": True,
+        "value": 0.75,
+        "message": "accuracy is 0.75.",
+    }
+    assert (undefined["met"], undefined["value"]) == (False, None)
+    assert undefined["message"].startswith("precision is undefined, as")
+
+
 def test_a_faulty_gate_is_refused_before_the_file_is_read(cli):
     assert "not a requirement" in cli.refusal("absent.csv", "--require", "recall")

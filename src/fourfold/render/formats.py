@@ -8,7 +8,7 @@ from typing import Any
 from fourfold.base.errors import InputError, listing
 from fourfold.evaluation.gates import Gate
 from fourfold.render.document import Document
-from fourfold.render.gates import gates_section
+from fourfold.render.gates import gates_entry, gates_section
 from fourfold.render.language import language
 from fourfold.render.markdown import as_markdown
 from fourfold.render.spreadsheet import as_csv
@@ -30,7 +30,7 @@ def render(result: Any, format: str = "text", gates: Sequence[Gate] = (), lang: 
         case "markdown":
             return written(gates_section(gates) + own.document_of(result), format, lang)
         case "json":
-            return json.dumps(result.to_dict(), indent=2, allow_nan=False)
+            return json.dumps(result.to_dict() | gates_entry(gates), indent=2, allow_nan=False)
         case "csv":
             return as_csv(own.records_of(result))
     raise InputError(f"format must be one of {listing(FORMATS)}, not {format!r}.")
