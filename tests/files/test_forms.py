@@ -241,10 +241,19 @@ def test_json_values_of_mixed_types(cli, small_chunks):
 
 
 @pytest.mark.parametrize("name", ["rows.json", "rows.jsonl"])
-def test_an_object_among_labels_is_an_empty_cell(cli, name):
+def test_an_object_among_labels_is_named(cli, name):
     rows = [json.dumps({"y": "a", "pred": pred}) for pred in ("a", {"error": "timeout"}, "b")]
     cli.write("\n".join(rows) if name.endswith("l") else f"[{','.join(rows)}]", name)
-    assert " 2, column 'pred' is empty" in cli.refusal(name, "--pred", "pred")
+    found = """ 2, column 'pred' has the object '{"error": "timeout"}', which is not a label."""
+    assert found in cli.refusal(name, "--pred", "pred")
+    assert cli.report(name, "--pred", "pred", "--missing", "drop")["rows"] == 2
+
+
+def test_an_object_among_scores_is_named(cli, small_chunks):
+    lines = ['{"y": 1, "p": 0.9}', '{"y": 0, "p": 0.1}', ""] * 40 + ['{"y": 1, "p": {"a": 0.5}}']
+    assert cli.refusal(cli.write("\n".join(lines), "rows.jsonl")).startswith(
+        """rows.jsonl, line 121, column 'p' has '{"a": 0.5}', which is not a number."""
+    )
 
 
 def test_gaps_in_json_lines(cli, small_chunks):

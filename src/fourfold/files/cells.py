@@ -72,7 +72,9 @@ class Cells(ABC):
         chunk = chunks[self.selection.table]
         cells = chunk.columns[name]
         text = str(cells[row] or "") if cells.dtype.is_float() else as_text(cells[row : row + 1])[0]
-        return chunk.place.name(row, [name]), tidy(text or "")
+        place = chunk.place
+        text = text or place.table.object_at(int(place.lines[row]), name)
+        return place.name(row, [name]), tidy(text or "")
 
 
 class Numbers(Cells):

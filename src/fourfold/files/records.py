@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -36,6 +36,15 @@ class JsonTable(Table):
         columns = {name: _cells(self._records, self._keys[name]) for name in wanted}
         yield Chunk(Place(self, range(1, len(self._records) + 1)), columns)
 
+    def object_at(self, line: int, column: str) -> str | None:
+        record = self._record(line)
+        values = (_values_at([record], path)[0] for path in self._keys[column])
+        objects = (json.dumps(own, ensure_ascii=False) for own in values if type(own) is dict)
+        return _spelled(next(objects, None))
+
+    def _record(self, line: int) -> Record:
+        return self._records[line - 1]
+
 
 class JsonLinesTable(JsonTable):
     """Only its sample is held."""
@@ -58,6 +67,10 @@ class JsonLinesTable(JsonTable):
                 line += lines
         except RowError as fault:
             raise self._refusal(line, fault) from None
+
+    def _record(self, line: int) -> Record:
+        with self._source.text() as text:
+            return _parsed_lines(list(islice(text, line - 1, line)))[0][0]
 
     def _parse(
         self, wanted: Wanted, schema: dict[str, Any], text: bytes

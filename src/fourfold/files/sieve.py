@@ -110,9 +110,11 @@ class Sieve:
                 raise self._no_value(cells, *cells.first_of(absent, chunks))
 
     def _no_value(self, cells: Cells, place: str, text: str) -> InputError:
-        found = (
-            f"has {text[:60]!r}, which is not a number" if text and cells.numeric else "is empty"
-        )
+        found = "is empty"
+        if text and cells.numeric:
+            found = f"has {text[:60]!r}, which is not a number"
+        elif text.startswith("{"):
+            found = f"has the object {text[:60]!r}, which is not a label"
         if cells in self.preds:
             advice = "leave such rows out with --missing drop, or count them with --missing wrong"
         elif self._missing == "wrong":

@@ -80,6 +80,10 @@ class Table(ABC):
     def chunks(self, wanted: Wanted) -> Iterator[Chunk]:
         """Every row that is not blank, in order."""
 
+    def object_at(self, line: int, column: str) -> str | None:
+        """A JSON object is read as an empty cell. This gives its text, for a message."""
+        return None
+
 
 Aligned: TypeAlias = dict[Table, Chunk]
 """The same rows in each table."""
