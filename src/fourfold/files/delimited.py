@@ -15,10 +15,18 @@ import polars as pl
 from fourfold.base.errors import InputError
 from fourfold.base.types import Array
 from fourfold.files import header
+from fourfold.files.quotes import Labels, RowShape
 from fourfold.files.sources import Source
 from fourfold.files.spellings import filled_rows, is_blank
 from fourfold.files.table import Chunk, Place, Table, Wanted
-from fourfold.files.text_blocks import count, decoded, first_lines, line_count, parsed_blocks
+from fourfold.files.text_blocks import (
+    LONGEST_QUOTE,
+    count,
+    decoded,
+    first_lines,
+    line_count,
+    parsed_blocks,
+)
 
 # A comma comes last because it is the likeliest to be part of a cell.
 _SEPARATORS = "\t;|,"
@@ -32,6 +40,8 @@ class _Block(NamedTuple):
     """The line within the block that each row starts on."""
     lines: int
     fault: tuple[int, str] | None = None
+    unfinished: bytes = b""
+    """The text after those lines, where a quoted cell is still open."""
 
 
 class DelimitedTable(Table):
@@ -61,6 +71,11 @@ class DelimitedTable(Table):
         self._sample = [row for row in below if len(row) >= len(names)] or [
             row + [""] * len(names) for row in below
         ]
+        own = pl.Series(lines[self.lines_above_header : self._header_end])
+        spaced = f"{self._separator} " in own[0]
+        self._shape = RowShape(self._separator, range(len(names), self._width + 1), spaced)
+        if len(names) > 1 and (merged := self._shape.merged_rows(own, np.zeros(1, int), {})):
+            raise self._refusal(self.lines_above_header + 1, _merges(len(merged)))
 
     def sample(self, column: str) -> pl.Series:
         at = self._position[column]
@@ -69,37 +84,65 @@ class DelimitedTable(Table):
     def chunks(self, wanted: Wanted) -> Iterator[Chunk]:
         keys = {name: str(self._position[name]) for name in wanted}
         plain = [keys[name] for name in wanted if wanted[name] and self._is_plain(name)]
-        line, last = self._header_end + 1, None
-        parse = partial(self._parse, list(keys.values()), plain)
-        for (block, tail), done in parsed_blocks(
+        labels = {self._position[n]: None if wanted[n] else self.sample(n) for n in wanted}
+        parse = partial(self._parse, labels, plain)
+        line, last, unfinished = self._header_end + 1, None, b""
+        for (block, text), done in parsed_blocks(
             self._source, parse, self._header_end, quoted=True
         ):
+            if len(unfinished) > LONGEST_QUOTE:
+                break
+            if unfinished:  # an inch mark misled the cut
+                block, text = parse(unfinished + text)
             if block.fault:
-                raise InputError(f"{self.name}, line {line + block.fault[0]} {block.fault[1]}")
+                raise self._refusal(line + block.fault[0], block.fault[1])
+            unfinished = block.unfinished
             frame, place = block.frame, Place(self, block.starts).after(line)
             line += block.lines
             if len(frame):
-                last = tail, place.name(-1)
+                last = text[-_TAIL_BYTES:], place.name(-1)
                 yield Chunk(place, {name: frame.get_column(keys[name]) for name in wanted}, done)
+        if unfinished:
+            raise self._refusal(
+                line, 'opens a quote (") that never closes. Close it, or double it ("").'
+            )
         if last:
             rows = _reader(last[0].decode(errors="replace").splitlines(), self._separator)
             cells = [row[0] for row in rows if not is_blank("".join(row))]
             header.check_not_totals(cells, last[1], self.columns[0] in wanted)
 
+    def _refusal(self, line: int, fault: str) -> InputError:
+        return InputError(f"{self.name}, line {line} {fault}")
+
     def _is_plain(self, column: str) -> bool:
         sample = self.sample(column)
         return sample.cast(pl.Float64, strict=False).null_count() == sample.null_count()
 
-    def _parse(self, keys: list[str], plain: list[str], text: bytes) -> tuple[_Block, bytes]:
-        """The block, by the fastest way that is sure of it, and its last few lines."""
+    def _parse(self, labels: Labels, plain: list[str], text: bytes) -> tuple[_Block, bytes]:
+        """The block, by the fastest way that is sure of it, and its text."""
         block = None
         if not self._has_odd_quotes(text):
             block = (
-                self._only(keys, plain, text)
+                self._only(list(map(str, labels)), plain, text)
                 or (plain and self._regular(plain, text))
                 or self._regular([], text)
             )
-        return block or self._row_by_row(decoded(text, self._source)), text[-_TAIL_BYTES:]
+        block = block or self._row_by_row(decoded(text, self._source))
+        if block.lines > len(block.frame) and b'"' in text:
+            block = block._replace(fault=self._merged_rows(block, labels, text))
+        return block, text
+
+    def _merged_rows(self, block: _Block, labels: Labels, text: bytes) -> tuple[int, str] | None:
+        seen = {
+            at: None if sample is None else pl.concat([sample, block.frame[str(at)]])
+            for at, sample in labels.items()
+        }
+        lines = text.splitlines()
+        if len(lines) > block.lines + len(block.unfinished.splitlines()):
+            lines = text.split(b"\n")  # polars ends no line at a lone \r
+        own = pl.Series(lines[: block.lines]).cast(pl.String)
+        merged = self._shape.merged_rows(own, np.asarray(block.starts), seen)
+        return (merged.start, _merges(len(merged))) if merged else None
 
     def _has_odd_quotes(self, text: bytes) -> bool:
         """polars lets a lone quote swallow rows, and keeps quotes that come after spaces."""
@@ -166,27 +209,29 @@ class DelimitedTable(Table):
         lines = io.StringIO(text, newline="").readlines()
         # After the last line comes one that only an unclosed quote would swallow.
         reader = _reader([*lines, "\n", "\n"], self._separator)
-        named, rows, starts, start, fault = len(self.columns), [], [], 0, None
+        named, rows, starts, start = len(self.columns), [], [], 0
         for row in reader:
-            if start < len(lines) < reader.line_num:
-                fault = start, 'opens a quote (") that never closes. Close it, or double it ("").'
-            elif not is_blank("".join(row)):
+            if reader.line_num > len(lines):
+                break
+            if not is_blank("".join(row)):
                 if not named <= len(row) <= self._width or not is_blank("".join(row[named:])):
-                    fault = start, self._uneven(row)
+                    fault = start, self._uneven(row, lines[start : reader.line_num])
+                    return _Block(pl.DataFrame(), range(0), 0, fault)
                 rows.append(row[:named])
                 starts.append(start)
-            if fault:
-                return _Block(pl.DataFrame(), range(0), 0, fault)
             start = reader.line_num
         frame = pl.DataFrame(rows, {str(at): pl.String for at in range(named)}, orient="row")
-        return _Block(frame, np.array(starts, np.int64), len(lines))
+        unfinished = "".join(lines[start:]).encode()
+        return _Block(frame, np.array(starts, np.int64), start, None, unfinished)
 
-    def _uneven(self, row: Sequence[str]) -> str:
+    def _uneven(self, row: Sequence[str], lines: Sequence[str]) -> str:
         shown = self._separator.join(row)
         found = (
             f"has {len(row)} {'cell' if len(row) == 1 else 'cells'}, but the header names "
             f"{len(self.columns)}: {shown if len(shown) <= 60 else shown[:57] + '...'!r}."
         )
+        if len(lines) > 1 or lines[0].count('"') % 2:
+            found += ' A quote (") on it may be a stray one.'
         if len(row) < len(self.columns):
             return (
                 f"{found} Column {self.columns[len(row)]!r} is absent: add it, or delete the line."
@@ -194,6 +239,15 @@ class DelimitedTable(Table):
         return (
             f"{found} Put quotes around a cell that holds {self._separator!r}, or name the column."
         )
+
+
+def _merges(lines: int) -> str:
+    below = "on the next line" if lines == 2 else f"{lines - 1:,} lines below"
+    return (
+        f'opens a quote (") that closes {below}, but these lines look like rows, which would be '
+        'lost. If the quote is a stray one, delete it, or double it ("") and put its cell in '
+        "quotes. If they are one cell, remove that column, or save the table as JSON Lines."
+    )
 
 
 def _reader(lines: Sequence[str], separator: str) -> Any:

@@ -16,7 +16,7 @@ from fourfold.files.table import SAMPLE_ROWS
 T = TypeVar("T")
 
 BLOCK_BYTES = 3 << 20
-_LONGEST_QUOTE = 1 << 22
+LONGEST_QUOTE = 1 << 22
 _SAMPLE_LETTERS = 1 << 18
 _FEWEST_SAMPLE_LINES = 50
 
@@ -84,7 +84,7 @@ def _blocks(source: Source, skip: int, quoted: bool) -> Iterator[tuple[bytes, fl
 def _rest_of_quote(line: Callable[[], bytes]) -> bytes:
     """The lines that finish a quoted cell. A lone inch mark never closes, so there is a limit."""
     rest = bytearray()
-    while len(rest) < _LONGEST_QUOTE and (read := line()):
+    while len(rest) < LONGEST_QUOTE and (read := line()):
         rest += read
         if read.count(b'"') % 2:
             break

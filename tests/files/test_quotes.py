@@ -1,0 +1,89 @@
+"""Stray quotes lose no rows, and cells of several lines are still read."""
+
+import csv
+import io
+
+import pytest
+
+import fourfold as ff
+
+SCORED = {"label": [0, 1, 1] * 20, "score": [at / 64 for at in range(60)]}
+WORDS = {"label": ["cat", "dog", "eel"] * 20, "pred": ["cat", "dog"] * 30}
+
+
+@pytest.fixture(params=["one block", "many blocks"], autouse=True)
+def blocks(request):
+    if request.param == "many blocks":
+        request.getfixturevalue("small_chunks")
+
+
+@pytest.fixture(params=[SCORED, WORDS], ids=["scores", "words"])
+def columns(request):
+    return request.param
+
+
+@pytest.fixture(params=[0, 1, 2], ids=["first", "middle", "last"])
+def with_notes(request, columns):
+    """CSV text with a column of notes, which are written as they are given."""
+
+    def text(notes, separator=",", end="\n"):
+        rows = [list(columns), *map(list, zip(*columns.values(), strict=True))]
+        for line, row in enumerate(rows, 1):
+            row.insert(request.param, notes.get(line, "note"))
+        return "".join(separator.join(map(str, row)) + end for row in rows)
+
+    return text
+
+
+def clean_result(columns):
+    return ff.evaluate(columns["label"], columns.get("pred"), scores=columns.get("score")).to_dict()
+
+
+def quoted(cell):
+    out = io.StringIO()
+    csv.writer(out, quoting=csv.QUOTE_ALL, lineterminator="").writerow([cell])
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("closing", ['5"', '5" nail', '"again', '"two words"'])
+@pytest.mark.parametrize(("line", "where"), [(6, "on the next line"), (50, "45 lines below")])
+@pytest.mark.parametrize("form", [(",", "\n"), ("\t", "\r\n"), (", ", "\n")])
+def test_two_stray_quotes_merge_no_rows(cli, with_notes, closing, line, where, form):
+    message = cli.refusal_of(with_notes({5: '"Great', line: closing}, *form))
+    assert message.startswith(f'rows.csv, line 5 opens a quote (") that closes {where}, but')
+
+
+def test_a_stray_quote_in_the_header(cli):
+    message = cli.refusal_of('y,p,"note\n1,0.9,a\n0,0.4,5"\n1,0.7,b\n0,0.1,c\n')
+    assert message.startswith('rows.csv, line 1 opens a quote (") that closes 2 lines below')
+
+
+def test_stray_quotes_in_two_columns(cli):
+    message = cli.refusal_of('y,a,b,p\n0,a,b,0.1\n1,"a,b,0.9\n0,a,5",0.4\n1,a,b,0.7\n')
+    assert message.startswith("rows.csv, line 3 has 3 cells")
+    assert 'A quote (") on it may be a stray one.' in message
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "two\nlines",
+        "Choose one: cat, dog, eel\nAnswer",
+        "It cost 1,000,000\nor so",
+        "a, b\nc, d\n\ne, f, g\n",
+        'say "hi",\r\n"bye"',
+        "a table:\n1,0.5,x\ncat,dog,x\nits end",
+        "an old\rline end\nand a new one",
+    ],
+)
+def test_a_cell_of_several_lines(cli, columns, with_notes, note):
+    text = with_notes(dict.fromkeys(range(2, 62, 3), quoted(note)))
+    assert cli.report_on(text) == clean_result(columns)
+
+
+@pytest.mark.parametrize("marked", [[3], [3, 30]])
+def test_inch_marks_beside_cells_of_several_lines(cli, columns, with_notes, marked):
+    notes = dict.fromkeys(range(4, 62), quoted("one\nlong\nnote")) | dict.fromkeys(
+        marked, '5" nail'
+    )
+    assert cli.report_on(with_notes(notes)) == clean_result(columns)
