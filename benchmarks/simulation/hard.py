@@ -12,7 +12,7 @@ QUALITIES = (0.75, 0.9, 0.98)
 # Positives, negatives, and the weight of a negative.
 DOWNSAMPLED = ((20, 200, 5), (100, 100, 10), (500, 500, 10), (500, 500, 100), (300, 21_000, 100))
 # Clusters of each class, rows in each, and the correlation of their errors.
-CLUSTERED = ((20, 50, 0.2), (20, 50, 0.5), (20, 50, 0.9), (50, 50, 0.9))
+CLUSTERED = ((20, 50, 0), (20, 50, 0.2), (20, 50, 0.5), (20, 50, 0.9), (50, 50, 0.9))
 
 
 def rejections(case, runs):

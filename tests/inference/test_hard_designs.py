@@ -66,6 +66,39 @@ def test_mistakes_in_few_clusters_say_little_about_the_rest(classes, rng):
     assert coverage([accuracy() for _ in range(400)], 0.98) > 0.87
 
 
+def recall_in_20_clusters(missed, size=50):
+    """`missed` is how many rows of each are."""
+    pred = (np.arange(size) >= np.array(missed)[:, None]).ravel()
+    cluster = np.arange(len(pred)) // size
+    return ff.evaluate(np.ones_like(pred), pred, cluster=cluster, metrics="recall")["recall"]
+
+
+@pytest.mark.parametrize("shared", [0, 0.5, 0.9])
+def test_a_high_recall_in_few_clusters_is_covered(shared, rng):
+    noise = stats.norm.ppf(0.02) - np.sqrt(shared) * rng.normal(size=(500, 20))
+    missed = rng.binomial(50, stats.norm.cdf(noise / np.sqrt(1 - shared)))
+    assert coverage(map(recall_in_20_clusters, missed), 0.98) > 0.92
+
+
+def test_mistakes_in_every_cluster_leave_the_interval_of_independent_rows():
+    recall = recall_in_20_clusters([5] * 20)
+    level = 2 * stats.norm.cdf(stats.t.ppf(0.975, 19)) - 1
+    expected = stats.binomtest(900, 1000).proportion_ci(level, "wilson")
+    assert (recall.low, recall.high) == pytest.approx(expected)
+
+
+def test_a_few_heavy_negatives_at_the_top_do_not_tell_equal_models_apart(rng):
+    truth = np.arange(1000) < 500
+
+    def p():
+        shared, *own = rng.normal(size=(3, 1000))
+        old, new = (shared + own) / np.sqrt(2) + 0.95 * truth
+        options = {"weights": np.where(truth, 1, 100), "metrics": "ap"}
+        return ff.compare(truth, scores={"old": old, "new": new}, **options).differences[0].p
+
+    assert np.mean([p() < 0.05 for _ in range(1500)]) < 0.062
+
+
 @pytest.mark.parametrize(("gain", "least", "most"), [(0, 0, 0.1), (0.8, 0.6, 1)])
 def test_heavy_negatives_leave_the_test_of_average_precision_fair(gain, least, most, rng):
     truth = np.arange(21_000) < 300

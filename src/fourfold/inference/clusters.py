@@ -38,13 +38,13 @@ class Clusters:
 
     def variance(self, weighted: Array) -> Any:
         """Of a sum over rows, given each row's part in it."""
-        return self._summed(self._totals(weighted) ** 2) * unbiasing(self.count)
+        return self._summed(self.totals(weighted) ** 2) * unbiasing(self.count)
 
     def backing(self, marked: Array) -> Backing:
         weights = marked * (1.0 if self._weights is None else self._weights)
-        totals = self._totals(weights)
+        totals = self.totals(weights)
         mass, together = self._summed(totals), self._summed(totals**2)
-        apart = mass if self._weights is None else self._summed(self._totals(weights**2))
+        apart = mass if self._weights is None else self._summed(self.totals(weights**2))
         return Backing(together / apart, mass**2 / together, self.count)
 
     def cell_products(self, outcomes: Outcomes, size: int) -> Array:
@@ -58,7 +58,7 @@ class Clusters:
         keys, at = numbered(keys, len(self._group) * size)
         units = keys // size
         weights = 1.0 if self._weights is None else self._weights.take(outcomes.rows)
-        mass, whole = np.zeros((4, len(keys))), self._totals(self._weights)
+        mass, whole = np.zeros((4, len(keys))), self.totals(self._weights)
         np.add.at(mass.ravel(), outcomes.cells.astype(np.intp) * len(keys) + at, weights)
         visited = whole.take(units)
         mass[TN] = visited - mass.sum(axis=0)
@@ -74,7 +74,7 @@ class Clusters:
         products[TN, TN] += np.maximum(unvisited, 0)
         return products if self._groups else products[:, :, 0]
 
-    def _totals(self, values: Array | None) -> Array:
+    def totals(self, values: Array | None) -> Array:
         return np.bincount(self._unit, values, len(self._group)).astype(np.float64, copy=False)
 
     def _summed(self, totals: Array) -> Any:

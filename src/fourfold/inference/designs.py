@@ -35,8 +35,10 @@ def design_of(
     # And it is known only as well as the fewest that make it.
     fewest = np.fmin(holding, erring)
     degrees = np.fmin(clusters - 1, np.maximum(fewest - 1, 1) * (1 + 1 / added) ** 2)
-    # Where no row differs from another, the rows cannot show how alike a cluster's are.
-    stretch = np.where(is_seen, 1 + added, size)
+    # Only clusters with mistakes show how those go together. Where others have none, one more is
+    # counted whose rows are all alike; if no row differs from another, it is all there is to go by.
+    unseen = np.fmax(1 - erring / holding, 0) / np.fmax(erring + 1, 1)
+    stretch = np.where(is_seen, (1 + added) * np.fmax(size / (1 + added), 1) ** unseen, size)
     t = stdtrit(np.maximum(degrees, 0.5), (1 + confidence) / 2)
     return Design(ratio, stretch * (t / z_for(confidence)) ** 2, "-clustered")
 

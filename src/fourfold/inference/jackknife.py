@@ -2,7 +2,8 @@
 
 One such negative near the top moves average precision far more than its slope says, and the sample
 may hold none there. So a negative's part is the change on leaving it out, and one unseen negative
-is allowed for, which both models rank as they do some positive.
+is allowed for, which both models rank as they do some positive. Those few negatives make most of
+the variance, so it has only their degrees of freedom.
 """
 
 from typing import Any, NamedTuple
@@ -16,13 +17,19 @@ from fourfold.inference.influence import Influences
 from fourfold.summaries.steps import Steps, Term
 
 
-def jackknife_variance(metric: Metric, position: int, old: Influences, new: Influences) -> float:
+def jackknife(
+    metric: Metric, position: int, old: Influences, new: Influences
+) -> tuple[float, float]:
+    """The variance, and its degrees of freedom: Satterthwaite's, and one for the unseen row."""
     sample = old.sample
     before, after = (_effects(metric, position, own) for own in (old, new))
     positive = sample.is_of_class(position)
     costs = (after[1] - before[1]) * positive
     unseen = sample.weighed(costs**2).sum() / sample.weighed(positive).sum()
-    return float(sample.variance(after[0] - before[0]) + unseen)
+    parts = sample.weighted(after[0] - before[0])
+    variance = sample.variance_of(parts) + unseen
+    units = sample.clusters.totals(parts) if sample.clusters else parts
+    return float(variance), float(1 + 1 / np.square(units**2 / variance).sum())
 
 
 def _effects(metric: Metric, position: int, influences: Influences) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from fourfold.formulas.scorecard import ROUNDING, Scorecard, quietly
 from fourfold.inference.bootstrap import Resampler
 from fourfold.inference.degrees import Degrees
 from fourfold.inference.intervals import Intervals
-from fourfold.inference.jackknife import jackknife_variance
+from fourfold.inference.jackknife import jackknife
 from fourfold.inference.limits import limits_of, scale_of
 from fourfold.inputs.settings import Settings
 from fourfold.summaries.counting import class_mass
@@ -109,8 +109,9 @@ class PairedTests:
         old, new = (self.models[at].scores.influences for at in (0, model))
         assert old is not None
         assert new is not None
-        se = sqrt(jackknife_variance(measure.metric, self.card.positive_position, old, new))
-        return self._by_standard_error(value, se, self.degrees.of(measure), "paired-jackknife")
+        variance, degrees = jackknife(measure.metric, self.card.positive_position, old, new)
+        degrees = np.fmin(degrees, self.degrees.of(measure))
+        return self._by_standard_error(value, sqrt(variance), degrees, "paired-jackknife")
 
     def _has_heavy_negatives(self, measure: Measure) -> bool:
         sample = self.sample
