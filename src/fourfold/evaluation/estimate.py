@@ -1,7 +1,7 @@
 """A measured value, with its uncertainty."""
 
-from collections.abc import Callable
-from math import isfinite, isnan
+from collections.abc import Callable, Iterable, Mapping
+from math import inf, isnan, nan
 from typing import Any, NamedTuple
 
 
@@ -62,13 +62,8 @@ class Estimate:
         return self.uncertainty.error_bound
 
     def to_dict(self) -> dict[str, Any]:
-        if isnan(self.value):
-            return undefined_entry(self.reason)
-        low, high, se, method, error_bound = self.uncertainty
-        entry = {"value": self.value, "low": low, "high": high, "se": se, "method": method}
-        if high is not None and not isfinite(high):
-            entry["high"] = None
-        return entry if error_bound is None else {**entry, "error_bound": error_bound}
+        low, high, se, method, error = self.uncertainty
+        return _entries([(self.value, low, high, se, error)], method, self.reason)[0]
 
     def __float__(self) -> float:
         return float(self.value)
@@ -87,12 +82,46 @@ class Estimate:
         return f"Estimate({', '.join(f'{k}={v!r}' for k, v in fields.items() if v is not None)})"
 
 
-def undefined_entry(reason: str | None) -> dict[str, Any]:
-    return {
-        "value": None,
-        "low": None,
-        "high": None,
-        "se": None,
-        "method": None,
-        "reason": str(reason),
-    }
+class Estimates(NamedTuple):
+    """One metric for each class or slice, as columns: thousands of `Estimate`s are slow to make."""
+
+    values: list[float]
+    low: list[Any]
+    high: list[Any]
+    se: list[Any]
+    error_bounds: list[Any]
+    method: str | None
+    reason: str
+    """Why those that are NaN are."""
+
+    def at(self, position: int) -> Estimate:
+        values, low, high, se, errors, method, reason = self
+        if isnan(values[position]):
+            return Estimate(nan, reason=reason)
+        own = Uncertainty(low[position], high[position], se[position], method, errors[position])
+        return Estimate(values[position], own)
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        return _entries(zip(*self[:5], strict=True), self.method, self.reason)
+
+
+def by_row(columns: Mapping[str, Estimates], count: int) -> list[dict[str, Any]]:
+    """For each of `count` classes or slices, every metric's `to_dict`."""
+    rows: list[dict[str, Any]] = [{} for _ in range(count)]
+    for name, column in columns.items():
+        for row, entry in zip(rows, column.to_dicts(), strict=True):
+            row[name] = entry
+    return rows
+
+
+def _entries(rows: Iterable[Any], method: str | None, reason: str | None) -> list[dict[str, Any]]:
+    entries = []
+    for value, low, high, se, error in rows:
+        high = None if high == inf else high
+        entry = {"value": value, "low": low, "high": high, "se": se, "method": method}
+        if isnan(value):
+            entry = {**dict.fromkeys(entry), "reason": str(reason)}
+        elif error is not None:
+            entry["error_bound"] = error
+        entries.append(entry)
+    return entries

@@ -1,5 +1,6 @@
 """Turns a summary's values and intervals into `Estimate`s."""
 
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from math import isnan, nan
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from fourfold.base.errors import InputError
 from fourfold.base.lazy import lazy
 from fourfold.base.phrases import phrase
 from fourfold.base.types import Array
-from fourfold.evaluation.estimate import NO_UNCERTAINTY, Estimate, Uncertainty
+from fourfold.evaluation.estimate import NO_UNCERTAINTY, Estimate, Estimates, Uncertainty
 from fourfold.formulas.catalogue import Measure, Metric, lookup
 from fourfold.formulas.chance import Chance
 from fourfold.formulas.plan import Situation, misfit, resolved, situation_of
@@ -77,33 +78,50 @@ class Estimator:
 
     def of(self, measure: Measure) -> Estimate:
         if not self.holds(measure):
-            return self._unavailable(measure)
+            return Estimate(nan, reason=self._why_unavailable(measure))
         value = self.card.value(measure)
         if isnan(value):
             return Estimate(nan, reason=self.why_undefined(measure))
         whole = measure.metric.is_count and self.is_whole(measure)
         return Estimate(int(value) if whole else value, partial(self._uncertainty, measure, value))
 
-    def per_class(self, metric: Metric) -> list[Estimate]:
-        card = self.card
-        if not card.holds(metric):
-            return [self._unavailable(Measure(metric))] * len(card.support)
-        values = card.per_class(metric)
-        columns: list[Any] = [[None] * len(values)] * 5
+    def prepare(self, measures: Sequence[Measure] = (), metrics: Sequence[Metric] = ()) -> None:
+        """Say which intervals are about to be read: overall, and for each class."""
         if self.intervals:
-            bounds = self.intervals.per_class(metric)
-            columns[:4] = *around(values, bounds), [bounds.method] * len(values)
+            self.analytic.prepare(measures, metrics)
+
+    def per_class(self, metric: Metric) -> Estimates:
+        card, measure = self.card, Measure(metric)
+        if not card.holds(metric):
+            reason, count = self._why_unavailable(measure), len(card.support)
+            return Estimates([nan] * count, *[[None] * count] * 4, None, reason)  # type: ignore[arg-type, call-arg]
+        errors = None
         if card.summary.grid and metric.summary == "ranking":
             errors = card.class_error_bounds(metric)
-            columns[4] = errors.tolist()
-            if self.intervals:
-                columns[:2] = around(values, _widened(bounds, errors, metric))[:2]
-        undefined = Estimate(nan, reason=metric.undefined)
-        listed = values.astype(np.int64 if self.is_whole(Measure(metric)) else np.float64).tolist()
-        estimates = list(map(Estimate, listed, map(Uncertainty, *columns)))
-        for at in np.isnan(values).nonzero()[0]:
-            estimates[at] = undefined
-        return estimates
+        bounds = self.intervals and self.intervals.per_class(metric)
+        return self._columns(measure, card.per_class(metric), metric.undefined, bounds, errors)
+
+    def per_group(self, measure: Measure) -> Estimates:
+        bounds = self.intervals and self.intervals.of(measure)
+        return self._columns(measure, self.card.values(measure), self.why_undefined(measure), bounds)
+
+    def _columns(
+        self,
+        measure: Measure,
+        values: Array,
+        reason: str,
+        bounds: Bounds | None = None,
+        errors: Array | None = None,
+    ) -> Estimates:
+        listed = (values.astype(np.int64) if self.is_whole(measure) else values).tolist()
+        nothing = [None] * len(listed)
+        bounded = nothing if errors is None else errors.tolist()
+        if bounds is None:
+            return Estimates(listed, nothing, nothing, nothing, bounded, None, reason)
+        low, high, se, method = bounds if errors is None else _widened(bounds, errors, measure.metric)
+        # Rounding never leaves a value outside its interval.
+        low, high = np.fmin(low, values).tolist(), np.fmax(high, values).tolist()
+        return Estimates(listed, low, high, se.tolist(), bounded, method, reason)
 
     def is_whole(self, measure: Measure) -> bool:
         counts_rows = measure.metric.is_count and measure.average in (None, "micro")
@@ -134,15 +152,13 @@ class Estimator:
             min(value, float(low)), max(value, float(high)), float(se), method, error
         )
 
-    def _unavailable(self, measure: Measure) -> Estimate:
+    def _why_unavailable(self, measure: Measure) -> str:
         reads = measure.metric.reads
         if getattr(self.card.summary.has, reads):
             raise MetricError(f"{measure.name} was not worked out here: name it in metrics.")
         if reads == "predictions":
-            return Estimate(
-                nan, reason=phrase("the scores are not probabilities and no threshold is set")
-            )
-        return Estimate(nan, reason=phrase("the scores are not probabilities"))
+            return phrase("the scores are not probabilities and no threshold is set")
+        return phrase("the scores are not probabilities")
 
 
 @lru_cache(maxsize=1024)
@@ -154,14 +170,6 @@ def _fitting(name: str, situation: Situation) -> Measure:
     if reason := misfit(measure, situation):
         raise MetricError(reason)
     return measure
-
-
-def around(values: Array, bounds: Bounds) -> list[Any]:
-    """The ends and standard errors as lists. Rounding never leaves a value outside its interval."""
-    return [
-        own.tolist()
-        for own in (np.fmin(bounds.low, values), np.fmax(bounds.high, values), bounds.se)
-    ]
 
 
 def _widened(bounds: Bounds, error: Any, metric: Metric) -> Bounds:

@@ -9,7 +9,7 @@ import numpy as np
 from fourfold.base.errors import InputError, listing
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array, Label, Task
-from fourfold.evaluation.estimate import Estimate
+from fourfold.evaluation.estimate import Estimate, Estimates, by_row
 from fourfold.evaluation.estimator import Estimator, MetricError
 from fourfold.evaluation.findings import Finding, findings_of
 from fourfold.evaluation.gates import position_of
@@ -113,11 +113,9 @@ class Report(Result):
 
     @lazy
     def classes(self) -> dict[Label, ClassReport]:
-        columns = {
-            metric.name: self._estimator.per_class(metric) for metric in self._plan.per_class
-        }
+        columns = self._class_columns.items()
         return {
-            label: ClassReport(support, {name: column[at] for name, column in columns.items()})
+            label: ClassReport(support, {name: column.at(at) for name, column in columns})
             for at, (label, support) in enumerate(
                 zip(self.labels, self._card.support.tolist(), strict=True)
             )
@@ -186,21 +184,24 @@ class Report(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data that is strict JSON: an undefined value is None, with a `reason`."""
-        confusion, threshold = self.confusion, self.threshold
+        self._estimator.prepare(self._plan.overall)
+        labels, supports, threshold = self.labels, self._card.support.tolist(), self.threshold
+        classes = zip(labels, supports, by_row(self._class_columns, len(labels)), strict=True)
+        confusion = self.confusion
         if isinstance(threshold, dict):
             threshold = {str(label): own for label, own in threshold.items()}
         return {
             "schema_version": SCHEMA_VERSION,
             "task": self.task,
             "rows": self.rows,
-            "labels": self.labels,
+            "labels": labels,
             "positive": self.positive,
             "threshold": threshold,
             "confusion": None if confusion is None else confusion.tolist(),
-            "metrics": _as_dicts(self.metrics),
+            "metrics": {name: own.to_dict() for name, own in self.metrics.items()},
             "classes": {
-                str(label): {"support": own.support, "metrics": _as_dicts(own.metrics)}
-                for label, own in self.classes.items()
+                str(label): {"support": support, "metrics": metrics}
+                for label, support, metrics in classes
             },
             "findings": [{"code": code, "message": str(text)} for code, text in self.findings],
             "slices": self._slices.to_dicts() if self._slices else [],
@@ -233,18 +234,19 @@ class Report(Result):
         self._estimator.measure(
             f"{metric.name}_macro"
         )  # refuses a metric that these rows cannot give
-        return [("", self._estimator.per_class(metric)[position])]
+        return [("", self._estimator.per_class(metric).at(position))]
 
     @lazy
     def _plan(self) -> Plan:
         return plan_for(self.settings.metrics, situation_of(self._summary))
+
+    @lazy
+    def _class_columns(self) -> dict[str, Estimates]:
+        self._estimator.prepare(metrics=self._plan.per_class)
+        return {own.name: self._estimator.per_class(own) for own in self._plan.per_class}
 
     def _estimate(self, measure: Measure) -> Estimate:
         estimate = self._estimates.get(measure)
         if estimate is None:
             estimate = self._estimates[measure] = self._estimator.of(measure)
         return estimate
-
-
-def _as_dicts(estimates: dict[str, Estimate]) -> dict[str, Any]:
-    return {name: estimate.to_dict() for name, estimate in estimates.items()}

@@ -1,15 +1,14 @@
 """The same metrics for each group of rows. Groups are an axis of the summaries, not a loop."""
 
 from collections.abc import Mapping
-from math import inf, isnan, nan
 from typing import Any
 
 import numpy as np
 
 from fourfold.base.errors import InputError
 from fourfold.base.lazy import lazy
-from fourfold.evaluation.estimate import Estimate, Uncertainty, undefined_entry
-from fourfold.evaluation.estimator import Estimator, around
+from fourfold.evaluation.estimate import Estimate, Estimates, by_row
+from fourfold.evaluation.estimator import Estimator
 from fourfold.formulas.catalogue import Measure, lookup
 from fourfold.formulas.plan import MAIN_METRICS, MANY_ROWS_OF_METRICS, plan_for, situation_of
 from fourfold.inference.arrays import numbered
@@ -47,10 +46,7 @@ class Slice:
     def _estimate(self, measure: Measure) -> Estimate:
         if not self._slices.estimator.holds(measure):
             return self._slices.estimator.of(measure)  # which says why not
-        value, *uncertainty = (own[self._position] for own in self._slices.columns(measure))
-        if isnan(value):
-            return Estimate(nan, reason=self._slices.estimator.why_undefined(measure))
-        return Estimate(value, Uncertainty(*uncertainty))
+        return self._slices.column(measure).at(self._position)
 
 
 class Slices:
@@ -69,7 +65,7 @@ class Slices:
             [] if settings.metrics else [own for own in map(lookup, _RANKED_BY) if own in judging]
         )
         self.ranked_by = (*usual, *judging, *self.measures, None)[0]
-        self._columns: dict[Measure, list[list[Any]]] = {}
+        self._columns: dict[Measure, Estimates] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Slices, (self.estimator.rows, self.estimator.settings)
@@ -86,37 +82,14 @@ class Slices:
         values = values.round(12) * (-1 if metric.better == "lower" else 1)
         return values.argsort(kind="stable").tolist()
 
-    def columns(self, measure: Measure) -> list[list[Any]]:
-        """Each slice's value, low, high, se and method."""
+    def column(self, measure: Measure) -> Estimates:
         if measure not in self._columns:
-            estimator = self.estimator
-            values = estimator.card.values(measure)
-            listed = values.astype(np.int64 if estimator.is_whole(measure) else np.float64).tolist()
-            uncertainty: list[Any] = [[None] * len(values)] * 4
-            if estimator.intervals:
-                bounds = estimator.intervals.of(measure)
-                uncertainty = [*around(values, bounds), [bounds.method] * len(values)]
-            self._columns[measure] = [listed, *uncertainty]
+            self._columns[measure] = self.estimator.per_group(measure)
         return self._columns[measure]
 
     def to_dicts(self) -> list[dict[str, Any]]:
-        metrics: list[dict[str, Any]] = [{} for _ in self.keys]
-        for measure in self.measures:
-            name, undefined = measure.name, undefined_entry(self.estimator.why_undefined(measure))
-            for own, value, low, high, se, method in zip(
-                metrics, *self.columns(measure), strict=True
-            ):
-                own[name] = (
-                    dict(undefined)
-                    if isnan(value)
-                    else {
-                        "value": value,
-                        "low": low,
-                        "high": None if high == inf else high,
-                        "se": se,
-                        "method": method,
-                    }
-                )
+        self.estimator.prepare(self.measures)
+        metrics = by_row({own.name: self.column(own) for own in self.measures}, len(self.keys))
         return [
             {"by": dict(self.keys[at]), "rows": self.rows[at], "metrics": metrics[at]}
             for at in self.order

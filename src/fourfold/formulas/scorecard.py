@@ -9,7 +9,7 @@ import numpy as np
 from fourfold.base.blocks import map_tasks
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
-from fourfold.formulas.averages import over_classes
+from fourfold.formulas.averages import class_formula, over_classes
 from fourfold.formulas.catalogue import Average, Measure, Metric
 from fourfold.formulas.plan import resolved
 from fourfold.summaries.counts import Cells, Counts
@@ -61,7 +61,8 @@ class Scorecard:
         if self.task == "binary" and not average:
             return metric.formula(self._of_positive_class(metric))
         if metric.summary == "counts":
-            return self.of_cells(measure, self.cells, _summed)[..., self.column_of(measure)]
+            values = self.of_cells(measure, class_formula(measure), self.cells, _summed)
+            return values[..., self.column_of(measure)]
         if average == "micro":
             return metric.formula(self.pooled(metric))
         if average:
@@ -72,12 +73,19 @@ class Scorecard:
             return metric.formula(self.rankings)
         return self.per_class(metric)[..., self.positive_position]
 
-    def of_cells(self, measure: Measure, cells: Cells, pool: Callable[[Array], Array]) -> Array:
-        """A count measure on each class's cells. `pool` adds up the last axis, and keeps it."""
+    def of_cells(
+        self,
+        measure: Measure,
+        formula: Callable[[Cells], Any],
+        cells: Cells,
+        pool: Callable[[Array], Array],
+    ) -> Array:
+        """`formula` on each class's cells, put together as the measure's is. `pool` adds up the
+        last axis, and keeps it."""
         metric, average = measure
         if average:
-            return over_classes(measure, cells, self.support > 0, pool)
-        return metric.formula(cells._replace(pool=pool) if self.is_joint(metric) else cells)
+            return over_classes(formula, average, cells, self.is_present, pool)
+        return formula(cells._replace(pool=pool) if self.is_joint(metric) else cells)
 
     def of_class(self, metric: Metric, position: int) -> Any:
         if self.task == "binary" and position:
@@ -93,7 +101,7 @@ class Scorecard:
 
     def shares(self, average: Average) -> Array:
         """Each class's part in an average: only those with true rows have one."""
-        shares = self.support if average == "weighted" else self.support > 0
+        shares = self.support if average == "weighted" else self.is_present
         return shares / shares.sum(axis=-1, keepdims=True)
 
     @quietly
@@ -155,6 +163,11 @@ class Scorecard:
         support = self.summary.support()
         return support[..., 1] if self.task == "multilabel" else support
 
+    @lazy
+    def is_present(self) -> Array:
+        """Whether each class has true rows."""
+        return self.support > 0
+
     def ranking_of(self, position: int) -> Ranking:
         """One class against the rest."""
         if self.task == "binary":
@@ -187,7 +200,7 @@ class Scorecard:
         )
 
     def averaged(self, values: Array, average: Average) -> Array:
-        return (np.where(self.support > 0, values, 0) * self.shares(average)).sum(axis=-1)
+        return (np.where(self.is_present, values, 0) * self.shares(average)).sum(axis=-1)
 
 
 def _in_range(values: Array, metric: Metric) -> Array:
@@ -197,4 +210,4 @@ def _in_range(values: Array, metric: Metric) -> Array:
 
 
 def _summed(values: Array) -> Array:
-    return values.sum(axis=-1, keepdims=True)
+    return np.add.reduce(values, -1, keepdims=True)

@@ -1,5 +1,6 @@
 """Any count measure of a binary task as one formula of its table, and how it moves with a cut."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
@@ -7,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from fourfold.base.errors import InputError
-from fourfold.formulas.averages import over_classes
-from fourfold.formulas.catalogue import Measure, Metric
+from fourfold.formulas.averages import class_formula, over_classes
+from fourfold.formulas.catalogue import Average, Measure, Metric
 from fourfold.summaries.counts import Cells
 
 # A fair model, cut strictly, evenly and loosely.
@@ -24,7 +25,8 @@ def of_one_table(measure: Measure, of_negatives: bool = False) -> Metric:
             "metric of the confusion matrix, such as f1, recall or precision."
         )
     if average:
-        return replace(metric, name=measure.name, formula=partial(_averaged, measure))
+        formula = partial(_averaged, class_formula(measure), average)
+        return replace(metric, name=measure.name, formula=formula)
     return replace(metric, formula=partial(_of_negatives, metric)) if of_negatives else metric
 
 
@@ -51,7 +53,7 @@ def _of_negatives(metric: Metric, c: Cells) -> Any:
     return metric.formula(_mirrored(c))
 
 
-def _averaged(measure: Measure, c: Cells) -> Any:
+def _averaged(formula: Callable[[Cells], Any], average: Average, c: Cells) -> Any:
     cells = np.array(np.broadcast_arrays(*c[:4]))
     both = Cells(*np.stack([cells, cells[::-1]], axis=1))
-    return over_classes(measure, both, True, lambda values: values[0] + values[1])
+    return over_classes(formula, average, both, True, lambda values: values[0] + values[1])

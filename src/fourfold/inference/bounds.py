@@ -19,6 +19,10 @@ class Bounds(NamedTuple):
             self.low[..., position], self.high[..., position], self.se[..., position], self.method
         )
 
+    def split(self) -> list["Bounds"]:
+        """Along the first axis."""
+        return [Bounds(*own, self.method) for own in zip(*self[:3], strict=True)]  # type: ignore[call-arg]
+
     def within(self, lowest: Any, highest: Any) -> "Bounds":
         low, high, se, method = self
         return Bounds(np.maximum(low, lowest), np.minimum(high, highest), se, method)

@@ -6,7 +6,7 @@ and the changes in the value are squared and added. With large counts that is th
 with small ones it stays lopsided as it should, and an empty cell still counts.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, reduce
 from typing import Any, TypeAlias
 
@@ -22,6 +22,8 @@ from fourfold.summaries.counts import Cells
 Function: TypeAlias = Callable[[Cells], Array]
 Part: TypeAlias = tuple[int, ...]
 """Some of the four cells."""
+Parts: TypeAlias = tuple[Part, ...]
+"""A part for each metric."""
 
 # A slope from an imaginary step involves no subtraction, so it is exact to rounding.
 _STEP = 1e-30
@@ -32,12 +34,15 @@ _SAME_TRUTH = [2, 3, 0, 1]  # tp with fn, and fp with tn
 
 
 class Table:
-    """Cells and their summed squared weights, with any leading axes."""
+    """Cells and their summed squared weights, with any leading axes.
+
+    Several metrics of one `kind_of` go through at once, so each result starts with their axis.
+    """
 
     def __init__(self, cells: Cells, squares: Cells, z: float) -> None:
-        self.mass, self.z = np.array(cells[:4], float), z
-        self.squares = self.mass if squares is cells else np.array(squares[:4], float)
-        self._sums: dict[Part, tuple[Any, Any, Any]] = {}
+        self.mass, self.z = np.array(cells[:4], float)[:, None], z
+        self.squares = self.mass if squares is cells else np.array(squares[:4], float)[:, None]
+        self._sums: dict[Parts, tuple[Any, Any, Any]] = {}
 
     @lazy
     def unit(self) -> Array:
@@ -55,7 +60,8 @@ class Table:
     @lazy
     def pooled(self) -> "Table":
         """The classes of the last axis as one table."""
-        pooled = Table(Cells(*self.mass).summed(), Cells(*self.squares).summed(), self.z)
+        mass, squares = (Cells(*own[:, 0].sum(axis=-1)) for own in (self.mass, self.squares))
+        pooled = Table(mass, squares, self.z)
         pooled.__dict__["heaviest"] = self.unit.max(axis=-1)
         return pooled
 
@@ -65,29 +71,29 @@ class Table:
         means = (weighted + weighted[_SAME_TRUTH]) / (self.mass + self.mass[_SAME_TRUTH])
         return gradient - finite(means)
 
-    def bounds(self, metric: Metric, design: Design = INDEPENDENT) -> Bounds:
+    def bounds(self, metrics: Sequence[Metric], design: Design = INDEPENDENT) -> Bounds:
         """Of each table by itself."""
-        if parts := share_parts(metric):
+        if parts := share_parts(metrics):
             (a, a_squares, _), (b, b_squares, _) = map(self.added, parts)
             variance = (b * b * a_squares + a * a * b_squares) / (total_squared := (a + b) ** 2)
-            variance = variance if metric.is_count else variance / total_squared
+            variance = variance if metrics[0].is_count else variance / total_squared
         else:
-            variance = self.variance(self.gradient(metric.formula))
+            variance = self.variance(self.gradient(side_by_side([own.formula for own in metrics])))
         se, method = np.sqrt(variance * design.variance), "wilson" if parts else "delta"
-        return Bounds(*self.ends(metric, design), se, method + design.suffix)
+        return Bounds(*self.ends(metrics, design), se, method + design.suffix)
 
-    def ends(self, metric: Metric, design: Design = INDEPENDENT) -> tuple[Any, Any]:
-        if parts := share_parts(metric):
-            return self._wilson(*parts, metric.is_count, design)
-        values = metric.formula(self._at_ends(design.stretch))
+    def ends(self, metrics: Sequence[Metric], design: Design = INDEPENDENT) -> tuple[Any, Any]:
+        if parts := share_parts(metrics):
+            return self._wilson(parts[0], parts[1], metrics[0].is_count, design)
+        values = side_by_side([own.formula for own in metrics])(self._at_ends(design.stretch))
         value, changes = values[0], values[1:] - values[0]
-        if is_ratio := metric.bounds == (0, np.inf):
+        if is_ratio := _is_ratio(metrics[0]):
             changes = np.where(value > 0, np.log(values[1:] / value), changes)
         down, up = np.sqrt(_squared_reaches(changes))
         low, high = value - down, value + up
         if is_ratio:
             low, high = np.where(value > 0, [value / np.exp(down), value * np.exp(up)], [low, high])
-        return np.maximum(low, metric.bounds[0]), np.minimum(high, metric.bounds[1])
+        return in_bounds(metrics, low, high)
 
     def pooled_bounds(self, function: Function, variances: Array, design: Design) -> Bounds:
         """Of one value that all classes of the last axis enter; each adds one of `variances`."""
@@ -112,7 +118,7 @@ class Table:
         parts = (values[0] - values[1:]) / _BEND**2 * (self.squares / self.mass / self.mass)
         return finite(parts).sum(axis=(0, -1))
 
-    def _wilson(self, hits: Part, misses: Part, is_count: bool, design: Design) -> tuple[Any, Any]:
+    def _wilson(self, hits: Parts, misses: Parts, is_count: bool, design: Design) -> Any:
         (a, _, a_unit), (b, _, b_unit) = self.added(hits), self.added(misses)
         total = a + b
         share = a / total
@@ -135,23 +141,19 @@ class Table:
     def _stepped(self) -> Cells:
         return self._variants(self.mass * (1 + _STEP * 1j))
 
-    def added(self, cells: Part) -> tuple[Any, Any, Any]:
+    def added(self, cells: Parts) -> tuple[Any, Any, Any]:
         """Their mass, their squares and their typical weight."""
         if cells not in self._sums:
-            mass, squares, unit = (
-                _reduced(add, own, cells)
-                for add, own in (
-                    (np.add, self.mass),
-                    (np.add, self.squares),
-                    (np.maximum, self.unit),
-                )
-            )
-            if len(cells) > 1 and self.squares is not self.mass:
-                unit = np.where(mass > 0, squares / mass, unit)
+            squares = mass = _reduced(np.add, self.mass, cells)
+            unit = _reduced(np.maximum, self.unit, cells)
+            if self.squares is not self.mass:
+                squares = _reduced(np.add, self.squares, cells)
+                several = along_metrics([len(part) > 1 for part in cells], mass)
+                unit = np.where(several & (mass > 0), squares / mass, unit)
             self._sums[cells] = mass, squares, unit
         return self._sums[cells]
 
-    def _grown(self, cells: Part, stretch: Any) -> Any:
+    def _grown(self, cells: Parts, stretch: Any) -> Any:
         """The variance for each unit of some cells' mass, at the top of their score interval.
 
         The mass that is added may fall in the cell of the heaviest rows, even if it is empty: where
@@ -176,15 +178,38 @@ class Table:
 
     def _variants(self, *moved: Array) -> Cells:
         """A new first axis: the table itself, then each cell in turn at each moved value."""
-        variants = np.empty((4, 1 + 4 * len(moved), *self.mass.shape[1:]), moved[0].dtype)
+        variants = np.empty((4, 1 + 4 * len(moved), *moved[0].shape[1:]), moved[0].dtype)
         variants[...] = self.mass[:, None]
         for at, values in enumerate(moved):
             variants[_EACH_CELL, _EACH_CELL + (1 + 4 * at)] = values
         return Cells(*variants)
 
 
-def _reduced(combine: np.ufunc, values: Array, cells: Part) -> Any:
-    return reduce(combine, [values[cell] for cell in cells])
+def _reduced(combine: np.ufunc, values: Array, parts: Parts) -> Any:
+    cells = list(values)
+    return np.concatenate([reduce(combine, [cells[at] for at in part]) for part in parts])
+
+
+def side_by_side(formulas: Sequence[Function]) -> Function:
+    """On variants of a table, which the formulas share or have one each of."""
+
+    def values(c: Cells) -> Array:
+        tables = [c] * len(formulas)
+        if c.tp.shape[1] > 1:
+            each = (cell.swapaxes(0, 1)[:, :, None] for cell in c[:4])
+            tables = [Cells(*own, pool=c.pool) for own in zip(*each, strict=True)]
+        return np.concatenate([one(own) for one, own in zip(formulas, tables, strict=True)], 1)
+
+    return values
+
+
+def along_metrics(facts: Sequence[Any], like: Array) -> Array:
+    return np.array(facts).reshape(-1, *(1,) * (like.ndim - 1))
+
+
+def in_bounds(metrics: Sequence[Metric], low: Array, high: Array) -> tuple[Array, Array]:
+    lowest, highest = zip(*(own.bounds for own in metrics), strict=True)
+    return np.maximum(low, along_metrics(lowest, low)), np.minimum(high, along_metrics(highest, low))
 
 
 def _squared_reaches(changes: Array) -> tuple[Array, Array]:
@@ -196,11 +221,26 @@ def _squared_reaches(changes: Array) -> tuple[Array, Array]:
 
 def one_class_moved(values: Array) -> Array:
     """A `pool` for variants: for each class, the sum in which only that class has moved."""
-    return values + (values[0].sum(axis=-1, keepdims=True) - values[0])
+    return values + (np.add.reduce(values[0], -1, keepdims=True) - values[0])
 
 
 @lru_cache(maxsize=256)
-def share_parts(metric: Metric) -> tuple[Part, Part] | None:
+def kind_of(metric: Metric) -> tuple[bool, ...]:
+    """What decides how its interval is made."""
+    return _share_parts(metric) is None, metric.is_count, _is_ratio(metric)
+
+
+def share_parts(metrics: Sequence[Metric]) -> tuple[Parts, ...]:
+    """The hits and the misses of metrics of one kind, or nothing."""
+    return tuple(zip(*filter(None, map(_share_parts, metrics)), strict=True))
+
+
+def _is_ratio(metric: Metric) -> bool:
+    return metric.bounds == (0, np.inf)
+
+
+@lru_cache(maxsize=256)
+def _share_parts(metric: Metric) -> tuple[Part, Part] | None:
     """The cells that count for and against, if the formula is just their share or a count."""
     probe = np.array([2.0, 3.0, 7.0, 19.0])
     value = metric.formula(Cells(*probe))

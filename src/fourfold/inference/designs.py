@@ -1,12 +1,13 @@
 """How the dependence of rows or classes changes an interval that was made for independent ones."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from fourfold.formulas.catalogue import Metric
 from fourfold.inference.bounds import Design, z_for
-from fourfold.inference.cells import Part, Table, share_parts
+from fourfold.inference.cells import Part, Table, share_parts, side_by_side
 from fourfold.inference.clusters import Backing, unbiasing
 from fourfold.inference.outcomes import FN, FP, TP
 from fourfold.inference.sample import Sample
@@ -43,27 +44,31 @@ def design_of(
     return Design(ratio, stretch * (t / z_for(confidence)) ** 2, "-clustered")
 
 
-def class_designs(metric: Metric, table: Table, sample: Sample, confidence: float) -> Design:
-    """For a count metric of each class."""
+def class_designs(
+    metrics: Sequence[Metric], table: Table, sample: Sample, confidence: float
+) -> Design:
+    """For count metrics of one kind, for each class."""
     # The number of rows is given, so a count varies as its share does.
-    gradient = table.gradient(lambda c: metric.formula(c) / (c.total if metric.is_count else 1))
+    formulas = side_by_side([own.formula for own in metrics])
+    gradient = table.gradient(lambda c: formulas(c) / (c.total if metrics[0].is_count else 1))
     independent = table.variance(gradient)
     if sample.stratified:
         gradient = table.centred(gradient)
     if (usual := sample.backing()) is None:
         return design_of(independent, table.variance(gradient))
 
-    def backing_of(cells: Part) -> Backing:
-        marks = np.zeros_like(table.mass)
-        marks[list(cells)] = 1
-        together, (mass, squares, _) = sample.squared_totals(marks), table.added(cells)
+    def backing_of(*parts: Part) -> Backing:
+        marks = np.zeros((4, len(parts), *independent.shape[1:]))
+        for at, part in enumerate(parts):
+            marks[list(part), at] = 1
+        together, (mass, squares, _) = sample.squared_totals(marks), table.added(parts)
         # A class with no true row has only the clusters as a whole to go by.
         size = np.where(together > 0, together / squares, np.expand_dims(usual.size, -1))
         return Backing(size, mass**2 / together, np.expand_dims(usual.clusters, -1))
 
-    if parts := share_parts(metric):
-        backing = backing_of(parts[0] + parts[1])
-        erring = np.fmin(*(backing_of(own).holding for own in parts))
+    if sides := share_parts(metrics):
+        backing = backing_of(*(hits + misses for hits, misses in zip(*sides, strict=True)))
+        erring = np.fmin(*(backing_of(*own).holding for own in sides))
     else:
         backing, erring = backing_of((TP, FN)), backing_of((FP, FN)).holding
     variance = sample.squared_totals(gradient) * unbiasing(backing.clusters)

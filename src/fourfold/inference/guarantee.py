@@ -35,7 +35,7 @@ class Guarantee(NamedTuple):
         cells = cuts.cells()
         squares = cuts.cells(SQUARES).mapped(lambda cell: cell * self.inflation)
         ends: list[Any] = [
-            self.side * table.ends(self.metric)[0 if self.side > 0 else 1]
+            self.side * table.ends([self.metric])[0 if self.side > 0 else 1][0]
             for table in (
                 Table(cells, squares, self.report_z),
                 Table(*self._moved_against(cells, squares), self.search_z),

@@ -1,5 +1,7 @@
 """Chooses and applies the interval for any measure. docs/methods.md describes each."""
 
+from collections.abc import Sequence
+
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Measure, Metric, lookup
@@ -27,13 +29,25 @@ class Intervals:
         return other
 
     @quietly
+    def prepare(self, measures: Sequence[Measure] = (), metrics: Sequence[Metric] = ()) -> None:
+        """Say what `of` and `per_class` are about to be asked for, which makes them quicker."""
+        card = self.card
+        if card.summary.counts is None:
+            return
+        measures = [resolved(own, card.task) for own in measures]
+        measures = [own for own in measures if own.metric.summary == "counts"]
+        self._counts.of_all_classes([own for own in measures if self._is_pooled(own)])
+        metrics = [*metrics, *(own.metric for own in measures if not self._is_pooled(own))]
+        self._counts.per_class([own for own in dict.fromkeys(metrics) if own.summary == "counts"])
+
+    @quietly
     def of(self, measure: Measure) -> Bounds:
         card = self.card
         metric, average = measure = resolved(measure, card.task)
         if metric.summary == "counts":
-            if not (average or card.is_joint(metric)):
-                return self.per_class(metric).at(card.positive_position)
-            bounds = self._counts.of_all_classes(measure)
+            if not self._is_pooled(measure):
+                return self._counts.per_class([metric])[0].at(card.positive_position)
+            (bounds,) = self._counts.of_all_classes([measure])
         elif average:
             bounds = self.scores.average(measure, self.per_class)
         elif card.is_joint(metric):
@@ -43,9 +57,13 @@ class Intervals:
             bounds = self.scores.of_class(metric, position)
         return bounds.within(*limits_of(measure, card))
 
+    @quietly
     def per_class(self, metric: Metric) -> Bounds:
+        if metric.summary == "counts":
+            return self._counts.per_class([metric])[0]
         if metric not in self._per_class:
-            self._per_class[metric] = self._of_each_class(metric)
+            bounds = self.scores.of_class(metric, None)
+            self._per_class[metric] = bounds.within(*limits_of(Measure(metric), self.card))
         return self._per_class[metric]
 
     @quietly
@@ -53,16 +71,15 @@ class Intervals:
         """Each row's weighted influence, centred. Their spread is the measure's."""
         measure = resolved(measure, self.card.task)
         if measure.metric.summary == "counts":
-            return self._counts.contributions(measure)
+            sample = self.sample
+            weighted = sample.weighted(sample.through_cells(self._counts.gradient(measure)))
+            return weighted - weighted.mean() if measure.metric.is_count else weighted
         if self.card.is_joint(measure.metric):
             return self._balanced.contributions(lookup("roc_auc_macro"))
         return self.scores.contributions(measure)
 
-    @quietly
-    def _of_each_class(self, metric: Metric) -> Bounds:
-        if metric.summary == "counts":
-            return self._counts.per_class(metric)
-        return self.scores.of_class(metric, None).within(*limits_of(Measure(metric), self.card))
+    def _is_pooled(self, measure: Measure) -> bool:
+        return bool(measure.average) or self.card.is_joint(measure.metric)
 
     @lazy
     def _counts(self) -> OfCounts:

@@ -1,69 +1,112 @@
 """The intervals of count metrics: for each class, and over all classes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from fourfold.base.blocks import BLOCK_CELLS
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
+from fourfold.formulas.averages import class_formula
 from fourfold.formulas.catalogue import Measure, Metric
 from fourfold.formulas.scorecard import Scorecard
-from fourfold.inference.bounds import CONSERVATIVE, INDEPENDENT, Bounds, z_for
-from fourfold.inference.cells import Table, one_class_moved
+from fourfold.inference.bounds import CONSERVATIVE, INDEPENDENT, Bounds, Design, z_for
+from fourfold.inference.cells import (
+    Function,
+    Table,
+    in_bounds,
+    kind_of,
+    one_class_moved,
+    side_by_side,
+)
 from fourfold.inference.designs import class_designs, design_of
 from fourfold.inference.outcomes import Confusion
 from fourfold.inference.sample import Sample
 
 
 class OfCounts:
+    """NumPy takes longer to start on a small table than to finish, so those that are asked for
+    together, and are alike, are worked out in one go."""
+
     def __init__(self, card: Scorecard, confidence: float, sample: Sample | None) -> None:
         self.card, self.confidence, self.sample = card, confidence, sample
         self._table = Table(card.cells, card.squared_cells, z_for(confidence))
+        self._per_class: dict[Metric, Bounds] = {}
+        self._overall: dict[Measure, Bounds] = {}
 
-    def per_class(self, metric: Metric) -> Bounds:
+    def per_class(self, metrics: Sequence[Metric]) -> list[Bounds]:
+        return self._found(metrics, self._per_class, kind_of, self._of_each_class)
+
+    def of_all_classes(self, measures: Sequence[Measure]) -> list[Bounds]:
+        return self._found(measures, self._overall, _kind_of_average, self._of_all_classes)
+
+    def gradient(self, measure: Measure) -> Array:
+        """(cell, class)"""
+        card, (metric, average) = self.card, measure
+        gradient = self._table.gradient(self._pooling([measure]))[:, 0]
+        if not (average or card.is_joint(metric)):
+            gradient[..., np.arange(gradient.shape[-1]) != card.positive_position] = 0
+        return gradient
+
+    def _found(
+        self,
+        wanted: Sequence[Any],
+        known: dict[Any, Bounds],
+        kind: Callable[[Any], Any],
+        work: Callable[[Sequence[Any]], Bounds],
+    ) -> list[Bounds]:
+        alike: dict[Any, list[Any]] = {}
+        for own in wanted:
+            if own not in known:
+                alike.setdefault(kind(own), []).append(own)
+        for together in alike.values():
+            step = max(BLOCK_CELLS // 8 // self._table.mass.size, 1)  # to stay in cache
+            for some in (together[at : at + step] for at in range(0, len(together), step)):
+                known.update(zip(some, work(some).split(), strict=True))
+        return [known[own] for own in wanted]
+
+    def _of_each_class(self, metrics: Sequence[Metric]) -> Bounds:
         design = INDEPENDENT
         if self.sample and self.sample.rows_depend:
-            design = class_designs(metric, self._table, self.sample, self.confidence)
-        return self._table.bounds(metric, design)
+            design = class_designs(metrics, self._table, self.sample, self.confidence)
+        return self._table.bounds(metrics, design)
 
-    def of_all_classes(self, measure: Measure) -> Bounds:
-        card, sample, table = self.card, self.sample, self._table
-        metric, function = measure.metric, self._pooling(measure)
+    def _of_all_classes(self, measures: Sequence[Measure]) -> Bounds:
+        table, function = self._table, self._pooling(measures)
+        metrics, average = [own.metric for own in measures], measures[0].average
         gradient = table.gradient(function)
         parts = table.variance(gradient)
-        if sample and (sample.rows_depend or card.task == "multilabel"):
-            variance = sample.variance(sample.through_cells(gradient))
-            clustering = sample.backing(), self.confidence, sample.erring
-            design = design_of(parts.sum(axis=-1), variance, *clustering)
-        elif card.task == "multilabel":
-            design = design_of(parts.sum(axis=-1), np.sqrt(parts).sum(axis=-1) ** 2)
-            design = design._replace(suffix=CONSERVATIVE)
-        else:
-            design = design_of(parts.sum(axis=-1), self._confusion.variance(gradient))
-        if measure.average == "micro" and not metric.is_count:
-            return table.pooled.bounds(metric, design)
+        design = self._design(gradient.swapaxes(0, 1), parts)
+        if average == "micro" and not metrics[0].is_count:
+            return table.pooled.bounds(metrics, design)
         bounds = table.pooled_bounds(function, parts, design)
-        if not measure.average or card.task == "binary":
+        if not average or self.card.task == "binary":
             return bounds
         # Averaging many classes shrinks their noise, but not the bias that they share.
-        bounds, bias = bounds.within(*metric.bounds), table.bias(function)
-        return bounds._replace(
-            low=bounds.low - np.maximum(bias, 0), high=bounds.high - np.minimum(bias, 0)
-        )
+        (low, high), bias = in_bounds(metrics, *bounds[:2]), table.bias(function)
+        return bounds._replace(low=low - np.maximum(bias, 0), high=high - np.minimum(bias, 0))
 
-    def contributions(self, measure: Measure) -> Array:
-        card, sample, (metric, average) = self.card, self.sample, measure
-        assert sample is not None
-        gradient = self._table.gradient(self._pooling(measure))
-        if not (average or card.is_joint(metric)):
-            gradient[..., np.arange(sample.size) != card.positive_position] = 0
-        weighted = sample.weighted(sample.through_cells(gradient))
-        return weighted - weighted.mean() if metric.is_count else weighted
+    def _design(self, gradients: Array, parts: Array) -> Design:
+        """`parts` are what each class would add to the variance by itself."""
+        sample, independent = self.sample, parts.sum(axis=-1)
+        if sample and (sample.rows_depend or self.card.task == "multilabel"):
+            variance = sample.variances_through_cells(gradients)
+            clustering = sample.backing(), self.confidence, sample.erring
+            return design_of(independent, variance, *clustering)
+        if self.card.task == "multilabel":
+            design = design_of(independent, np.sqrt(parts).sum(axis=-1) ** 2)
+            return design._replace(suffix=CONSERVATIVE)
+        return design_of(independent, np.array(list(map(self._confusion.variance, gradients))))
 
-    def _pooling(self, measure: Measure) -> Callable[[Any], Array]:
-        return lambda cells: self.card.of_cells(measure, cells, one_class_moved)
+    def _pooling(self, measures: Sequence[Measure]) -> Function:
+        formulas = side_by_side([class_formula(own) for own in measures])
+        return lambda cells: self.card.of_cells(measures[0], formulas, cells, one_class_moved)
 
     @lazy
     def _confusion(self) -> Confusion:
         return Confusion(self.card.counts)
+
+
+def _kind_of_average(measure: Measure) -> Any:
+    return kind_of(measure.metric) if measure.average == "micro" else measure.average

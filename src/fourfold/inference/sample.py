@@ -96,6 +96,14 @@ class Sample:
         pairs, pair_of_row = self._pairs
         return looked_up(pairs.influence(gradient), pair_of_row)
 
+    def variances_through_cells(self, gradients: Array) -> Array:
+        def variance(gradient: Array) -> Any:
+            return self.variance(self.through_cells(gradient))
+
+        first, *rest = gradients  # by itself, as it builds what the others share
+        cells = len(rest) * self.batch.truth.size
+        return np.array([variance(first), *map_tasks(variance, rest, cells)])
+
     def trace(self, positions: Sequence[int]) -> None:
         if not (positions := [at for at in positions if at not in self.places]):
             return
