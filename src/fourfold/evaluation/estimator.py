@@ -98,12 +98,14 @@ class Estimator:
         errors = None
         if card.summary.grid and metric.summary == "ranking":
             errors = card.class_error_bounds(metric)
-        bounds = self.intervals and self.intervals.per_class(metric)
+        bounds = self.intervals.per_class(metric) if self.intervals else None
         return self._columns(measure, card.per_class(metric), metric.undefined, bounds, errors)
 
     def per_group(self, measure: Measure) -> Estimates:
-        bounds = self.intervals and self.intervals.of(measure)
-        return self._columns(measure, self.card.values(measure), self.why_undefined(measure), bounds)
+        bounds = self.intervals.of(measure) if self.intervals else None
+        return self._columns(
+            measure, self.card.values(measure), self.why_undefined(measure), bounds
+        )
 
     def _columns(
         self,
@@ -118,7 +120,9 @@ class Estimator:
         bounded = nothing if errors is None else errors.tolist()
         if bounds is None:
             return Estimates(listed, nothing, nothing, nothing, bounded, None, reason)
-        low, high, se, method = bounds if errors is None else _widened(bounds, errors, measure.metric)
+        low, high, se, method = (
+            bounds if errors is None else _widened(bounds, errors, measure.metric)
+        )
         # Rounding never leaves a value outside its interval.
         low, high = np.fmin(low, values).tolist(), np.fmax(high, values).tolist()
         return Estimates(listed, low, high, se.tolist(), bounded, method, reason)

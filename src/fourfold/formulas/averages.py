@@ -34,4 +34,4 @@ def over_classes(
 
 
 def _even_if_never_predicted(metric: Metric, cells: Cells) -> Any:
-    return np.where(cells.flagged > 0, metric.formula(cells), metric.if_never_predicted)  # type: ignore[arg-type]
+    return np.where(cells.flagged > 0, metric.formula(cells), metric.if_never_predicted)

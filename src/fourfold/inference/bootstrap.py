@@ -92,6 +92,14 @@ def drawn_counts(counts: Counts, resamples: int, seed: int) -> Counts:
     return counts.as_groups(mass)
 
 
+def quantiles(ordered: Array, share: float, count: Any = None) -> Any:
+    """Along the first axis, of the first `count`. `np.nanquantile` would loop over the classes."""
+    place = share * np.maximum((len(ordered) if count is None else count) - 1, 0)
+    ends = np.array([np.floor(place), np.ceil(place)], np.intp)
+    below, above = np.take_along_axis(ordered, ends, 0)
+    return below + (above - below) * (place % 1)
+
+
 def can_be_resampled(metric: Metric, average: Any) -> bool:
     """Not a pooled ranking, which each resample would have to sort again."""
     return metric.summary != "ranking" or average != "micro"

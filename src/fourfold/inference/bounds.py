@@ -21,7 +21,7 @@ class Bounds(NamedTuple):
 
     def split(self) -> list["Bounds"]:
         """Along the first axis."""
-        return [Bounds(*own, self.method) for own in zip(*self[:3], strict=True)]  # type: ignore[call-arg]
+        return [Bounds(*own, self.method) for own in zip(*self[:3], strict=True)]
 
     def within(self, lowest: Any, highest: Any) -> "Bounds":
         low, high, se, method = self

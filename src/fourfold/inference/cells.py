@@ -197,7 +197,7 @@ def side_by_side(formulas: Sequence[Function]) -> Function:
         tables = [c] * len(formulas)
         if c.tp.shape[1] > 1:
             each = (cell.swapaxes(0, 1)[:, :, None] for cell in c[:4])
-            tables = [Cells(*own, pool=c.pool) for own in zip(*each, strict=True)]
+            tables = [Cells(tp, fp, fn, tn, c.pool) for tp, fp, fn, tn in zip(*each, strict=True)]
         return np.concatenate([one(own) for one, own in zip(formulas, tables, strict=True)], 1)
 
     return values
@@ -209,7 +209,9 @@ def along_metrics(facts: Sequence[Any], like: Array) -> Array:
 
 def in_bounds(metrics: Sequence[Metric], low: Array, high: Array) -> tuple[Array, Array]:
     lowest, highest = zip(*(own.bounds for own in metrics), strict=True)
-    return np.maximum(low, along_metrics(lowest, low)), np.minimum(high, along_metrics(highest, low))
+    return np.maximum(low, along_metrics(lowest, low)), np.minimum(
+        high, along_metrics(highest, low)
+    )
 
 
 def _squared_reaches(changes: Array) -> tuple[Array, Array]:

@@ -1,11 +1,12 @@
 """Each row's influence on any measure."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fourfold.base.blocks import looked_up, map_blocks, map_tasks
+from fourfold.base.blocks import EVERY_ROW, map_blocks, map_tasks
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Measure, Metric
 from fourfold.formulas.rows import promise_and_outcome
@@ -13,7 +14,7 @@ from fourfold.formulas.scorecard import Scorecard
 from fourfold.inference.arrays import finite
 from fourfold.inference.ladder import Ladder
 from fourfold.inference.ranks import Spread, slopes_on
-from fourfold.inference.sample import Sample
+from fourfold.inference.sample import ForRows, Sample
 from fourfold.summaries.sums import Rows
 
 
@@ -24,7 +25,7 @@ class Influences:
         self.card, self.sample = card, sample
         self.ladders: dict[int, Ladder] = {}
         self._slopes: dict[tuple[Metric, int], tuple[Array, Spread]] = {}
-        self._of_means: dict[Metric, Array] = {}
+        self._of_labels: dict[Metric, Array] = {}
 
     def prepare(self, metric: Metric, positions: Sequence[int]) -> None:
         """Work out what `of_class` and `spread` read, for these classes side by side."""
@@ -35,39 +36,47 @@ class Influences:
             cells = len(new) * len(self.sample.batch.truth)
             found = map_tasks(lambda task: self._new_slopes(*task), tasks, cells)
             self._slopes.update(zip(new, found, strict=True))
-        elif metric not in self._of_means:
-            self._of_means[metric] = self._of_mean(metric)
+        elif self.card.task in metric.per_class and metric not in self._of_labels:
+            values = self._of_labels[metric] = np.empty(self.sample.batch.truth.shape, order="F")
 
-    def of(self, measure: Measure) -> Array:
+            def fill(block: slice) -> None:
+                values[block] = self._of_mean(metric, block)
+
+            map_blocks(fill, len(values), min(self.sample.size, 256))
+
+    def of(self, measure: Measure) -> ForRows:
         """`measure` must be resolved."""
         card, sample, metric = self.card, self.sample, measure.metric
         if not measure.average:
             position = card.positive_position if metric.summary == "ranking" else 0
             self.prepare(metric, [position])
-            return self.of_class(metric, position)
+            return partial(self.of_class, metric, position)
         self.prepare(metric, range(sample.size))
-        shares, total = shares_in(card, measure), np.zeros(len(sample.batch.truth))
+        shares = shares_in(card, measure)
         # In a weighted average, a row also adds to the share of its own class.
         gaps = finite(card.per_class(metric) - card.values(measure)[..., None])
         gaps /= card.support.sum(axis=-1, keepdims=True)
 
-        def add(block: slice) -> None:
+        def added(block: slice) -> Array:
+            truth = sample.batch.truth[block]
+            total = np.zeros(len(truth))
             for at in range(sample.size):
-                own = self.of_class(metric, at, block) * sample.of_group(shares[..., at], block)
-                if measure.average == "weighted":
-                    own += sample.is_of_class(at, block) * sample.of_group(gaps[..., at], block)
-                total[block] += own
+                total += self.of_class(metric, at, block) * sample.of_group(shares[..., at], block)
+            if measure.average != "weighted":
+                return total
+            if truth.ndim == 1:
+                return total + sample.of_true_class(gaps, block)
+            return total + np.einsum("...k,...k->...", truth, sample.of_group(gaps, block))
 
-        map_blocks(add, len(total))
-        return total
+        return added
 
-    def of_class(self, metric: Metric, position: int, block: slice = slice(None)) -> Array:
+    def of_class(self, metric: Metric, position: int, block: slice = EVERY_ROW) -> Array:
         """A sum over whole rows is that of class 0."""
-        if metric.summary != "ranking":
-            return self._of_means[metric][position][block]
-        return looked_up(
-            self._slopes[metric, position][0], self.sample.places[position].codes[block]
-        )
+        if metric.summary == "ranking":
+            return self._slopes[metric, position][0].take(self.sample.places[position].codes[block])
+        if metric in self._of_labels:
+            return self._of_labels[metric][block, position]
+        return self._of_mean(metric, block)
 
     def spread(self, metric: Metric, position: int) -> Spread:
         return self._slopes[metric, position][1]
@@ -80,24 +89,16 @@ class Influences:
         slopes, spread = slopes_on(self.ladders[position], metric, value)
         return finite(slopes), spread
 
-    def _of_mean(self, metric: Metric) -> Array:
-        """(label, row), with one label for a mean over whole rows."""
-        sample = self.sample
-        batch = sample.batch._replace(pred=sample.pred)
-        labels = sample.size if self.card.task in metric.per_class else 1
-        values = np.empty((labels, len(batch.truth)))
-
-        def fill(block: slice) -> None:
-            rows = Rows(batch.take(block))
-            if metric.per_row:
-                values[:, block] = metric.per_row(rows).T
-            else:  # calibration error has no slope at 0, so the rows' gaps stand in for it
-                promised, happened = promise_and_outcome(rows)
-                values[:, block] = (happened - promised).T
-
-        map_blocks(fill, len(batch.truth), min(batch.width(), 256))
-        map_tasks(sample.as_influence, list(values), values.size)
-        return values
+    def _of_mean(self, metric: Metric, block: slice) -> Array:
+        sample, sums = self.sample, self.card.summary.sums[metric.name]
+        rows = Rows(sample.batch._replace(pred=sample.pred).take(block))
+        if metric.per_row:
+            values, weight, total = metric.per_row(rows), sums[0], sums[1]
+        else:  # calibration error has no slope at 0, so the rows' gaps stand in for it
+            promised, happened = promise_and_outcome(rows)
+            values, (weight, promises) = happened - promised, sums[:2].sum(axis=(-2, -1))
+            total = sums[0, ..., 1].sum(axis=-1) - promises
+        return (values - sample.of_group(total / weight, block)) / sample.of_group(weight, block)
 
 
 def shares_in(card: Scorecard, measure: Measure) -> Array:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from fourfold.base.lazy import lazy
-from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Measure, Metric, lookup
 from fourfold.formulas.plan import resolved
 from fourfold.formulas.scorecard import Scorecard, quietly
@@ -11,7 +10,7 @@ from fourfold.inference.bounds import Bounds
 from fourfold.inference.limits import limits_of
 from fourfold.inference.of_counts import OfCounts
 from fourfold.inference.of_scores import OfScores
-from fourfold.inference.sample import Sample
+from fourfold.inference.sample import ForRows, Sample
 
 
 class Intervals:
@@ -36,9 +35,9 @@ class Intervals:
             return
         measures = [resolved(own, card.task) for own in measures]
         measures = [own for own in measures if own.metric.summary == "counts"]
-        self._counts.of_all_classes([own for own in measures if self._is_pooled(own)])
+        self.counts.of_all_classes([own for own in measures if self._is_pooled(own)])
         metrics = [*metrics, *(own.metric for own in measures if not self._is_pooled(own))]
-        self._counts.per_class([own for own in dict.fromkeys(metrics) if own.summary == "counts"])
+        self.counts.per_class([own for own in dict.fromkeys(metrics) if own.summary == "counts"])
 
     @quietly
     def of(self, measure: Measure) -> Bounds:
@@ -46,8 +45,8 @@ class Intervals:
         metric, average = measure = resolved(measure, card.task)
         if metric.summary == "counts":
             if not self._is_pooled(measure):
-                return self._counts.per_class([metric])[0].at(card.positive_position)
-            (bounds,) = self._counts.of_all_classes([measure])
+                return self.counts.per_class([metric])[0].at(card.positive_position)
+            (bounds,) = self.counts.of_all_classes([measure])
         elif average:
             bounds = self.scores.average(measure, self.per_class)
         elif card.is_joint(metric):
@@ -60,29 +59,29 @@ class Intervals:
     @quietly
     def per_class(self, metric: Metric) -> Bounds:
         if metric.summary == "counts":
-            return self._counts.per_class([metric])[0]
+            return self.counts.per_class([metric])[0]
         if metric not in self._per_class:
             bounds = self.scores.of_class(metric, None)
             self._per_class[metric] = bounds.within(*limits_of(Measure(metric), self.card))
         return self._per_class[metric]
 
     @quietly
-    def contributions(self, measure: Measure) -> Array:
-        """Each row's weighted influence, centred. Their spread is the measure's."""
+    def influence(self, measure: Measure) -> tuple[Sample, ForRows]:
+        """Each row's, and the sample whose weights it goes with."""
+        assert self.sample is not None
         measure = resolved(measure, self.card.task)
         if measure.metric.summary == "counts":
-            sample = self.sample
-            weighted = sample.weighted(sample.through_cells(self._counts.gradient(measure)))
-            return weighted - weighted.mean() if measure.metric.is_count else weighted
+            return self.sample, self.sample.through_cells(self.counts.gradient(measure))
         if self.card.is_joint(measure.metric):
-            return self._balanced.contributions(lookup("roc_auc_macro"))
-        return self.scores.contributions(measure)
+            return self._balanced.influence(lookup("roc_auc_macro"))
+        assert self.scores.influences is not None
+        return self.sample, self.scores.influences.of(measure)
 
     def _is_pooled(self, measure: Measure) -> bool:
         return bool(measure.average) or self.card.is_joint(measure.metric)
 
     @lazy
-    def _counts(self) -> OfCounts:
+    def counts(self) -> OfCounts:
         return OfCounts(self.card, self.confidence, self.sample)
 
     @lazy

@@ -42,12 +42,14 @@ class OfCounts:
         return self._found(measures, self._overall, _kind_of_average, self._of_all_classes)
 
     def gradient(self, measure: Measure) -> Array:
-        """(cell, class)"""
+        """(cell, class), less what cannot vary where the classes' sizes are given."""
         card, (metric, average) = self.card, measure
-        gradient = self._table.gradient(self._pooling([measure]))[:, 0]
+        gradient = self._table.gradient(self._pooling([measure]))
         if not (average or card.is_joint(metric)):
             gradient[..., np.arange(gradient.shape[-1]) != card.positive_position] = 0
-        return gradient
+        return (
+            self._table.centred(gradient) if self.sample and self.sample.stratified else gradient
+        )[:, 0]
 
     def _found(
         self,

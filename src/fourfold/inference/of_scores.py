@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from fourfold.base.blocks import map_tasks
-from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Measure, Metric
 from fourfold.formulas.scorecard import Scorecard
 from fourfold.inference.bounds import CONSERVATIVE, INDEPENDENT, Bounds, Design, summed_reach, z_for
@@ -49,12 +48,14 @@ class OfScores:
         def each(work: Callable[[int], Any]) -> Any:
             return self._for_classes(metric, position, work, influences)
 
-        influence, is_ranking = partial(influences.of_class, metric), metric.summary == "ranking"
-        if metric.is_binned:
-            independent = each(lambda at: sample.squared_sum(sample.weighed(influence(at))))
-        else:
+        def variances(at: int) -> tuple[Any, Any]:
+            weighted = sample.weighted(partial(influences.of_class, metric, at))
+            return sample.squared_sum(weighted), sample.variance_of(sample.centred(weighted))
+
+        (independent, variance), backing = each(variances), None
+        if not metric.is_binned:
             independent = bounds(INDEPENDENT).se ** 2
-        variance, backing = each(lambda at: sample.variance(influence(at))), None
+        is_ranking = metric.summary == "ranking"
         if sample.clusters:
             backing = Backing(*each(lambda at: sample.backing(at if is_ranking else None)))
         return bounds(design_of(independent, variance, backing, self.confidence))
@@ -84,10 +85,6 @@ class OfScores:
             biases = card.for_each_ranking(metric.optimism) / self._spread(metric, None).rows[0]
             down = down + np.where(shares > 0, shares * biases, 0).sum(axis=-1)
         return Bounds(value - down, value + up, np.sqrt(variance), each.method)
-
-    def contributions(self, measure: Measure) -> Array:
-        assert self.influences is not None
-        return self.influences.sample.weighted(self.influences.of(measure))
 
     def _spread(self, metric: Metric, position: int | None) -> Spread:
         card, sample = self.card, self.sample

@@ -1,11 +1,14 @@
 """Which cell of each class's table a row falls in."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.inputs.groups import Grouping
+from fourfold.summaries.counting import count_pairs_by_group
 from fourfold.summaries.counts import Counts
 
 TP, FP, FN, TN = range(4)
@@ -27,10 +30,7 @@ class Outcomes:
             self.rows = np.concatenate([np.arange(len(truth)), wrong])
             self.classes = np.concatenate([truth, pred.take(wrong)], dtype=np.intp)
             self.cells = np.concatenate([is_wrong * FN, np.full(len(wrong), FP)])
-        table = self.cells.astype(np.intp, copy=False)
-        if groups:
-            table = table * groups.count + groups.codes.take(self.rows)
-        self._places = table * size + self.classes
+        self._size = size
 
     @classmethod
     def of_pairs(cls, pairs: Array, size: int, groups: int) -> "Outcomes":
@@ -47,6 +47,13 @@ class Outcomes:
         np.add.at(influence, self.rows, (gradient - gradient[TN]).take(self._places))
         return influence
 
+    @lazy
+    def _places(self) -> Array:
+        table, groups = self.cells.astype(np.intp, copy=False), self._groups
+        if groups:
+            table = table * groups.count + groups.codes.take(self.rows)
+        return table * self._size + self.classes
+
 
 class Confusion:
     """A confusion matrix, whose pairs of classes stand in for the rows."""
@@ -62,3 +69,18 @@ class Confusion:
     def variance(self, gradient: Array) -> Any:
         terms = self._squares * self._outcomes.influence(gradient) ** 2
         return np.add.reduceat(terms, self._firsts) if len(self._firsts) else terms.sum()
+
+
+class JointConfusion:
+    """The same for two models: rows are alike if their truth and both predictions are."""
+
+    def __init__(self, truth: Array, old: Array, new: Array, size: int, weights: Array | None):
+        counts = count_pairs_by_group(old, new, size, weights, Grouping(truth, size))
+        self._squares = counts.squared().mass.ravel()
+        truth, *preds = np.unravel_index(np.arange(8) if size == 2 else counts.pairs, (size,) * 3)
+        self._outcomes = [Outcomes(truth, own, size, None) for own in preds]
+
+    def variance(self, gradients: Sequence[Array]) -> Any:
+        """Of the difference between the models."""
+        old, new = map(Outcomes.influence, self._outcomes, gradients)
+        return (self._squares * (new - old) ** 2).sum()

@@ -11,11 +11,12 @@ from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Measure
 from fourfold.formulas.plan import resolved
 from fourfold.formulas.scorecard import ROUNDING, Scorecard, quietly
-from fourfold.inference.bootstrap import Resampler
+from fourfold.inference.bootstrap import Resampler, quantiles
 from fourfold.inference.degrees import Degrees
 from fourfold.inference.intervals import Intervals
 from fourfold.inference.jackknife import jackknife
 from fourfold.inference.limits import limits_of, scale_of
+from fourfold.inference.outcomes import JointConfusion
 from fourfold.inputs.settings import Settings
 from fourfold.summaries.counting import class_mass
 
@@ -51,6 +52,7 @@ class PairedTests:
         self.card, self.sample = models[0].card, self.samples[0]
         self.degrees = Degrees(self.card, self.sample)
         self.tail = (1 - models[0].confidence) / 2
+        self._joint: dict[int, JointConfusion] = {}
 
     @quietly
     def of(self, measure: Measure, model: int) -> Paired:
@@ -94,13 +96,14 @@ class PairedTests:
     def _delong(self, measure: Measure, model: int, value: float) -> Paired:
         positive = self.sample.is_of_class(self.card.positive_position)
         rows = self.degrees.rows_by_side
-        variances = class_mass(positive, 2, self._contributions(measure, model) ** 2)
+        parts = self._contributions(measure, model)
+        variances = class_mass(positive, 2, np.square(parts, out=parts))
         se = sqrt((variances * rows / np.maximum(rows - 1, 1)).sum())
         degrees = max(rows.min() - 1, 1) if rows.min() < FEWEST_FOR_NORMAL else np.inf
         return self._by_standard_error(value, se, degrees, "delong")
 
     def _delta(self, measure: Measure, model: int, value: float) -> Paired:
-        se = sqrt(self.sample.variance_of(self._contributions(measure, model)))
+        se = sqrt(self._variance(measure, model))
         test = "delong-clustered" if measure.name == "roc_auc" else "paired-delta"
         degrees = self.degrees.of(measure)
         return self._by_standard_error(value, se / _shrinkage(degrees), degrees, test)
@@ -125,13 +128,13 @@ class PairedTests:
         """Percentiles, widened for a small class as Student's t widens a normal interval."""
         draws = self._draws[measure][:, model] - self._draws[measure][:, 0]
         scale = scale_of(measure, self.card)
-        draws = (draws[~np.isnan(draws)] / scale).round(12) * scale
+        draws = np.sort((draws[~np.isnan(draws)] / scale).round(12) * scale)
         if len(draws) < 2:
             return Paired(value, -np.inf, np.inf, nan, 1, "paired-bootstrap")
         degrees = self.degrees.of(measure)
         tail = _special().ndtr(_special().stdtrit(degrees, self.tail) / _shrinkage(degrees))
         least, most = draws - self._bias(measure, model), draws + self._bias(measure, 0)
-        low, high = np.quantile(least, tail), np.quantile(most, 1 - tail)
+        low, high = quantiles(least, tail), quantiles(most, 1 - tail)
         beyond = min(np.count_nonzero(least <= 0), np.count_nonzero(most >= 0))
         z = _special().ndtri((beyond + 1) / (len(draws) + 1))
         p = min(1, 2 * _special().stdtr(degrees, z * _shrinkage(degrees)))
@@ -171,7 +174,24 @@ class PairedTests:
         return right.all(axis=1) if right.ndim == 2 else right
 
     def _contributions(self, measure: Measure, model: int) -> Array:
-        return self.models[model].contributions(measure) - self.models[0].contributions(measure)
+        """Each row's weighted part in the difference, centred."""
+        (sample, old), (_, new) = (self.models[at].influence(measure) for at in (0, model))
+        parts = sample.centred(sample.weighted(lambda block: new(block) - old(block)))
+        return parts - parts.mean() if measure.metric.is_count else parts
+
+    def _variance(self, measure: Measure, model: int) -> Any:
+        batch, own = self.sample.batch, resolved(measure, self.card.task)
+        by_cells = own.metric.summary == "counts" and not own.metric.is_count
+        if batch.cluster or batch.truth.ndim == 2 or not by_cells:
+            return self.sample.variance_of(self._contributions(measure, model))
+        if model not in self._joint:
+            preds = self.sample.pred, self.samples[model].pred
+            self._joint[model] = JointConfusion(
+                batch.truth, *preds, self.sample.size, batch.weights
+            )
+        return self._joint[model].variance(
+            [self.models[at].counts.gradient(own) for at in (0, model)]
+        )
 
     @lazy
     def _is_plain(self) -> bool:

@@ -9,7 +9,7 @@ from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Measure, Metric
 from fourfold.formulas.plan import plan_for, resolved, situation_of
 from fourfold.formulas.scorecard import ROUNDING, Scorecard, quietly
-from fourfold.inference.bootstrap import Resampler, can_be_resampled, drawn_counts
+from fourfold.inference.bootstrap import Resampler, can_be_resampled, drawn_counts, quantiles
 from fourfold.inference.bounds import Bounds
 from fourfold.inference.intervals import Intervals
 from fourfold.inference.limits import scale_of
@@ -95,13 +95,9 @@ class ResampledIntervals:
 
 
 def _ends_and_spread(draws: Array, tail: float) -> tuple[Array, Array, Array]:
-    """Of the draws that have a value. `np.nanquantile` would loop over the classes."""
+    """Of the draws that have a value."""
     draws, count = np.sort(draws, axis=0), (~np.isnan(draws)).sum(axis=0)
-    places = np.multiply.outer([tail, 1 - tail], np.maximum(count - 1, 0))
-    below, above = (
-        np.take_along_axis(draws, own(places).astype(int), 0) for own in (np.floor, np.ceil)
-    )
-    low, high = below + (above - below) * (places % 1)
+    low, high = (quantiles(draws, share, count) for share in (tail, 1 - tail))
     squares = np.nansum((draws - np.nansum(draws, axis=0) / count) ** 2, axis=0)
     return low, high, np.sqrt(squares / (count - 1))
 

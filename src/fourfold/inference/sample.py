@@ -4,12 +4,12 @@ A row's influence is how much a value changes with the row's weight. The varianc
 the squared, weighted influences of the independent units: rows, or whole clusters.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from fourfold.base.blocks import EVERY_ROW, looked_up, map_blocks, map_tasks
+from fourfold.base.blocks import EVERY_ROW, map_blocks, map_tasks
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.inference.arrays import numbered
@@ -22,6 +22,9 @@ from fourfold.summaries.counting import class_mass
 from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.scores import predictions
 from fourfold.summaries.summary import ranked_columns
+
+ForRows: TypeAlias = Callable[[slice], Array]
+"""Gives a value for each row of a block, so that what it is made from stays in cache."""
 
 
 class Sample:
@@ -46,14 +49,23 @@ class Sample:
         other.places = self.places
         return other
 
-    def variance(self, influence: Array) -> Any:
-        return self.variance_of(self.weighted(influence))
+    def variance(self, influence: ForRows) -> Any:
+        return self.variance_of(self.centred(self.weighted(influence)))
 
     def variance_of(self, weighted: Array) -> Any:
         return self.clusters.variance(weighted) if self.clusters else self.squared_sum(weighted)
 
-    def weighted(self, influence: Array) -> Array:
-        weighted = self.weighed(influence)
+    def weighted(self, influence: ForRows) -> Array:
+        weighted = np.empty(len(self.batch.truth))
+
+        def fill(block: slice) -> None:
+            weighted[block] = self.weighed(influence(block), block)
+
+        map_blocks(fill, len(weighted), min(self.batch.width(), 8))
+        return weighted
+
+    def centred(self, weighted: Array) -> Array:
+        """In place: where a class's size is given, what all its rows share does not vary."""
         if not self.stratified:
             return weighted
         means = self._by_class(weighted) / self._class_mass
@@ -89,12 +101,13 @@ class Sample:
         )
         return np.where(total > 1e-13 * scale, total, 0)
 
-    def through_cells(self, gradient: Array) -> Array:
+    def through_cells(self, gradient: Array) -> ForRows:
         """The influence through every class's table; `gradient` is (cell, ..., class)."""
         if self.batch.truth.ndim == 2:
-            return self._outcomes.influence(gradient)
+            return self._outcomes.influence(gradient).__getitem__
         pairs, pair_of_row = self._pairs
-        return looked_up(pairs.influence(gradient), pair_of_row)
+        table = pairs.influence(gradient)
+        return lambda block: table.take(pair_of_row[block])
 
     def variances_through_cells(self, gradients: Array) -> Array:
         def variance(gradient: Array) -> Any:
@@ -128,12 +141,7 @@ class Sample:
         return values.take(self._group[block] * self.size + truth if self.groups else truth)
 
     def of_group(self, values: Any, block: slice = EVERY_ROW) -> Any:
-        return values.take(self._group[block]) if self.groups else values
-
-    def as_influence(self, values: Array) -> None:
-        """Turn a value for each row into the row's influence on their weighted mean."""
-        values -= self.of_group(self._by_group(self.weighed(values)) / self._weight)
-        values /= self.of_group(self._weight)
+        return values.take(self._group[block], axis=0) if self.groups else values
 
     @lazy
     def erring(self) -> Any:
@@ -154,15 +162,8 @@ class Sample:
     def weighed(self, values: Array, block: slice = EVERY_ROW) -> Array:
         return values if self.batch.weights is None else values * self.batch.weights[block]
 
-    def _by_group(self, values: Array) -> Any:
-        return np.bincount(self._group, values) if self.groups else values.sum()
-
     def _by_class(self, values: Array | None) -> Array:
         return class_mass(self.batch.truth, self.size, values, self.groups)
-
-    @lazy
-    def _weight(self) -> Any:
-        return self._by_group(self.weighed(np.ones(len(self.batch.truth), bool)))
 
     @lazy
     def _class_mass(self) -> Array:
@@ -187,4 +188,9 @@ class Sample:
     @lazy
     def _cell_products(self) -> Array:
         assert self.clusters is not None
-        return self.clusters.cell_products(self._outcomes, self.size)
+        if self.batch.classes.task != "binary":
+            return self.clusters.cell_products(self._outcomes, self.size)
+        # The negative class's table is the positive's, mirrored.
+        outcomes = Outcomes(self.batch.truth[:, None], self.pred[:, None], 1, self.groups)
+        products = self.clusters.cell_products(outcomes, 1)
+        return np.concatenate([products[::-1, ::-1], products], axis=-1)
