@@ -86,8 +86,7 @@ class Influences:
         if position not in self.ladders:
             weights = sample.batch.weights, sample.squared_weights
             self.ladders[position] = sample.places[position].ladder(*weights)
-        slopes, spread = slopes_on(self.ladders[position], metric, value)
-        return finite(slopes), spread
+        return slopes_on(self.ladders[position], metric, value)
 
     def _of_mean(self, metric: Metric, block: slice) -> Array:
         sample, sums = self.sample, self.card.summary.sums[metric.name]

@@ -5,10 +5,13 @@ only where there may be a positive, and three places at each: its positives, the
 with them, and the gap of negatives above. A rare class has few steps, however many rows there are.
 """
 
+from functools import partial
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from fourfold.base import blocks
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Metric
 from fourfold.formulas.ranking import Whole
@@ -40,7 +43,7 @@ class Ladder(NamedTuple):
         if ranking.weights is None:
             mass = squares = rungs.counts()
         else:
-            codes, weights = rungs.codes(np.intp), ranking.weights[span]
+            codes, weights = rungs.codes(np.intp, len(rungs.starts)), ranking.weights[span]
             own = weights**2 if ranking.squares is None else ranking.squares[span]
             mass, squares = (_added(codes, one, len(rungs.starts)) for one in (weights, own))
         return cls.of_mass(mass, squares, rungs.segments, above)
@@ -49,10 +52,18 @@ class Ladder(NamedTuple):
     def of_mass(
         cls, mass: Array, squares: Array, segments: Segments | None, above: Any = (0, 0)
     ) -> "Ladder":
-        running = paired(mass[0], mass[1] + mass[2]).cumsum()
+        running = paired(mass[0], mass[1] + mass[2])
+        running.cumsum(out=running)
         running = segments.restarted(running) if segments else running
-        steps = Steps(mass[0], mass[1], running.real + above[0], running.imag + above[1])
-        return cls(steps, mass, squares, segments)
+        running += complex(*above)
+        return cls(Steps(mass[0], mass[1], running.real, running.imag), mass, squares, segments)
+
+    def part(self, block: slice) -> "Ladder":
+        """Some of the steps, where there are no groups."""
+        if block == blocks.EVERY_ROW:
+            return self
+        steps = Steps(*(own[block] for own in self.steps))
+        return Ladder(steps, self.mass[:, block], self.squares[:, block])
 
     def by_class(self, places: Any) -> Array:
         """Adds up what each place has at each step: the positives', then the negatives'."""
@@ -88,10 +99,19 @@ class Places(NamedTuple):
     @classmethod
     def of(cls, ranking: Ranking, rows: Array) -> "Places":
         """`rows` are those that the entries came from."""
-        rungs = _Rungs(ranking, slice(None))
-        codes = np.empty(len(rows), code_type(3 * len(rungs.starts) + 1))
-        codes[rows] = rungs.codes(codes.dtype)
-        return cls(codes, rungs.counts(), rungs.segments)
+        is_whole = ranking.groups or len(rows) <= blocks.BLOCK_CELLS
+        spans = [blocks.EVERY_ROW] if is_whole else ranking.spans()[0]
+        parts = blocks.map_tasks(partial(_Rungs, ranking), spans, len(rows))
+        *firsts, steps = accumulate((len(own.starts) for own in parts), initial=0)
+        codes, counts = np.empty(len(rows), code_type(3 * steps + 1)), np.empty((3, steps))
+
+        def fill(at: int) -> None:
+            rungs, first = parts[at], firsts[at]
+            counts[:, first : first + len(rungs.starts)] = rungs.counts()
+            codes[rows[spans[at]]] = rungs.codes(codes.dtype, steps, first)
+
+        blocks.map_tasks(fill, range(len(spans)), len(rows))
+        return cls(codes, counts, parts[0].segments)
 
     def ladder(self, weights: Array | None, squares: Array | None) -> Ladder:
         if weights is None:
@@ -131,9 +151,10 @@ class _Rungs:
         ascending[2] = np.concatenate([starts[1:], [len(self._positive)]]) - lasts - 1
         return counts
 
-    def codes(self, kind: Any) -> Array:
-        place = 3 - self._on_step.view(np.uint8) - self._positive.view(np.uint8)
-        codes = np.multiply(place, len(self.starts), dtype=kind)
+    def codes(self, kind: Any, steps: int, first: int = 0) -> Array:
+        """On a ladder of so many steps, of which the top one here is the `first`."""
+        codes = np.multiply(2 - self._on_step.view(np.uint8) - self._positive, steps, dtype=kind)
+        codes += first + len(self.starts)
         return np.subtract(codes, self._is_first.cumsum(dtype=kind), codes)
 
 

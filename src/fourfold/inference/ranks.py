@@ -9,6 +9,7 @@ from fourfold.base import blocks
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Metric
 from fourfold.formulas.ranking import Whole
+from fourfold.inference.arrays import finite
 from fourfold.inference.bounds import Bounds, Design, noise_per_row, wilson
 from fourfold.inference.ladder import Ladder
 from fourfold.summaries.ranking import Ranking
@@ -41,8 +42,33 @@ def slopes_on(ladder: Ladder, metric: Metric, value: Any) -> tuple[Array, Spread
     whole = Whole(mass[0], mass[1], value)
     if ladder.segments:
         whole = Whole(*map(ladder.segments.spread, whole))
-    slopes = np.array(ladder.slopes(metric, whole)[0])
-    return slopes, Spread(ladder.by_class(ladder.squares * slopes**2), mass, squares)
+    slopes = np.empty(ladder.mass.shape)
+
+    def fill(block: slice) -> tuple[slice, Any]:
+        slopes[:, block], passed = ladder.part(block).slopes(metric, whole)
+        return block, passed
+
+    def completed(task: tuple[slice, Any]) -> Array:
+        block, lacking = task
+        own = slopes[:, block]
+        if lacking.any():
+            own += lacking[[0, 1, 1], None]
+        variances = ladder.by_class(ladder.squares[:, block] * own**2)
+        finite(own)
+        return variances
+
+    parts, passed = zip(
+        *blocks.map_blocks(fill, slopes.shape[1], 0 if ladder.segments else 4), strict=True
+    )
+    tasks = list(zip(parts, _from_below(np.array(passed)), strict=True))
+    return slopes, Spread(sum(blocks.map_tasks(completed, tasks, slopes.size)), mass, squares)
+
+
+def _from_below(passed: Array) -> Array:
+    """What each block's slopes still lack: all that the blocks after it pass up."""
+    lacking = np.zeros_like(passed)
+    lacking[:-1] = passed[:0:-1].cumsum(axis=0)[::-1]
+    return lacking
 
 
 def ranking_bounds(metric: Metric, value: Any, spread: Spread, z: float, design: Design) -> Bounds:
@@ -85,9 +111,8 @@ def _of_blocks(metric: Metric, ranking: Ranking, value: Any) -> Spread:
         return np.array([(*positive, passed[0]), (*np.add(tied, gap), passed[1])])
 
     moments = blocks.map_tasks(moments_in, range(len(spans)), len(ranking.scores))
-    # Each block's slopes still lack what the blocks below it pass up.
-    squares, first, second, passed = np.array(moments[::-1]).transpose(2, 0, 1)
-    lacking = passed.cumsum(axis=0) - passed
+    squares, first, second, passed = np.array(moments).transpose(2, 0, 1)
+    lacking = _from_below(passed)
     variances = (second + 2 * lacking * first + lacking**2 * squares).sum(axis=0)
     return Spread(np.maximum(variances, 0), above[-1], squares.sum(axis=0))
 
