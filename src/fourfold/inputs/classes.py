@@ -1,6 +1,7 @@
 """Decides the classes, their order and the positive one. It asks rather than guesses."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from fourfold.base.errors import InputError, listing
@@ -22,6 +23,12 @@ class Classes(NamedTuple):
 
 
 _ZERO_ONE = Classes("binary", (0, 1), 1)
+
+
+@lru_cache(maxsize=4)
+def numbered(size: int) -> tuple[int, ...]:
+    """The same tuple for each batch of a stream, so that comparing their classes costs nothing."""
+    return tuple(range(size))
 
 
 def for_predictions(seen: Collection[Label], settings: Settings) -> Classes:
@@ -151,7 +158,7 @@ def _labels_of_columns(
     if width == 2 and len(labels) == 1 and (pair := _usual_pair(labels)):
         return pair
     if numbers and labels[0] >= 0 and labels[-1] < width:  # type: ignore[operator]
-        return tuple(range(width))
+        return numbered(width)
     raise InputError(
         f"scores has {width} columns, but the classes found are "
         f"{listing(labels)}. Give a column for each class, and the classes in column order as "

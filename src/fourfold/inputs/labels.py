@@ -41,9 +41,12 @@ class Labels(NamedTuple):
                 break
         else:
             return codes.astype(kind, copy=False)
-        position = dict(zip(classes, count()))
+        positions: list[Any] = list(label_of.values())
+        # A batch holds few of a vocabulary's classes, and a dict of them all would cost more.
+        if not all(type(at) is int and 0 <= at < size and classes[at] == at for at in positions):
+            positions = list(map(dict(zip(classes, count())).__getitem__, positions))
         table = np.zeros(max(label_of) + 1, kind)
-        table[list(label_of)] = list(map(position.__getitem__, label_of.values()))
+        table[list(label_of)] = positions
         return looked_up(table, codes)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import IntEnum
+from math import isnan
 from numbers import Real
 from typing import Any
 
@@ -52,9 +53,9 @@ class Range(IntEnum):
     NAN = 3
 
 
-def check_scores(scores: Array, sum_to_one: bool = False) -> Range:
+def check_scores(scores: Array, logits: bool = False, sum_to_one: bool = False) -> Range:
     """Refuse NaN, and say where the scores lie. With `sum_to_one`, rows that do not are `ANY`."""
-    range_of = _range_of_shares if sum_to_one else _range_of
+    range_of = _range_of_logits if logits else _range_of_shares if sum_to_one else _range_of
     widest = max(map_parts(range_of, [scores], width_of(scores) * (1 if sum_to_one else LIGHT)))
     if widest is Range.NAN:
         row, place = _first(np.isnan, scores)
@@ -68,10 +69,14 @@ def _range_of(scores: Array) -> Range:
     if top_bits(scores) <= BITS_OF_ONE[scores.itemsize]:
         return Range.UNIT
     top = largest(scores)
-    if top != top:
+    if isnan(top):
         return Range.NAN
     near = top <= 1 + RANGE_TOLERANCE and smallest(scores) >= -RANGE_TOLERANCE
     return Range.NEARLY_UNIT if near else Range.ANY
+
+
+def _range_of_logits(scores: Array) -> Range:
+    return Range.NAN if isnan(largest(scores)) else Range.ANY
 
 
 def _range_of_shares(scores: Array) -> Range:

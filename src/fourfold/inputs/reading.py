@@ -92,7 +92,7 @@ def _from_labels(arguments: Arguments, settings: Settings, stream: Stream) -> Ba
         if pred and settings.labels:
             _check_within(pred, settings.labels, "pred")
         scores, names = as_floats(arguments.scores, "scores"), arguments.scores.names
-        score_range = check_scores(scores, sum_to_one=width_of(scores) > 2)
+        score_range = check_scores(scores, settings.logits, sum_to_one=width_of(scores) > 2)
     if stream.may_wait:
         width = 0 if scores is None else width_of(scores)
         if decide.are_open(seen, width, names, settings, stream.few_rows):
@@ -108,7 +108,7 @@ def _from_labels(arguments: Arguments, settings: Settings, stream: Stream) -> Ba
         else:
             scores = _ordered(scores, order)
             if scores.shape[1] == 2:  # which a binary task does not ask of two columns
-                score_range = check_scores(scores, sum_to_one=True)
+                score_range = check_scores(scores, settings.logits, sum_to_one=True)
     return _batch(
         classes,
         _positions(truth, classes),
@@ -137,7 +137,7 @@ def _from_indicators(arguments: Arguments, settings: Settings, stream: Stream) -
         pred = _ordered(read_indicators(arguments.pred, "pred"), order)
     if arguments.scores:
         scores = as_floats(arguments.scores, "scores")
-        score_range = check_scores(scores)
+        score_range = check_scores(scores, settings.logits)
         scores = _ordered(scores, column_order(arguments.scores.names, labels))
     single_pred = arguments.pred is not None and pred is None
     if _is_one_hot(truth, scores, single_pred, settings, stream):
@@ -180,7 +180,6 @@ def _batch(
     weights = arguments.weights and arguments.weights.values
     predicts = pred is not None or threshold is not None or classes.task == "multiclass"
     has = Outputs(predicts, scores is not None, probabilities, probabilities, pred is not None)
-    in_unit_range = score_range is Range.UNIT and not logits
     return Batch(
         classes,
         truth,
@@ -190,7 +189,7 @@ def _batch(
         has,
         logits,
         threshold,
-        in_unit_range,
+        score_range is Range.UNIT,
         seen,
         arguments,
     )

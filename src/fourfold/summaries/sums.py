@@ -142,6 +142,8 @@ def sum_rows(batch: Batch, tallies: Mapping[str, Tally], groups: Grouping | None
         return [tally(rows) for tally in tallies.values()]
 
     width: float = min(2 * batch.width() - 1, 512)
+    if batch.classes.task == "multiclass":  # 256 rows of a vocabulary would miss the cache
+        width = max(width, batch.width() / 2)
     if groups:  # a block must outweigh the tables that it fills
         width = min(width, BLOCK_CELLS / (32 * groups.count))
     first, *rest = map_blocks(tally_block, len(batch.truth), width)
