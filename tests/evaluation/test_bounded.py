@@ -92,6 +92,44 @@ def test_the_grid_depends_only_on_the_scores(kind, weighted, small_limits, rng, 
     assert_same(whole.result(), wanted)
 
 
+@pytest.mark.parametrize("metrics", [None, ["roc_auc_weighted", "ap_macro", "roc_auc_ovo"]])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_very_many_classes_keep_a_useful_grid(weighted, metrics, rng, tmp_path):
+    exact = generated("multiclass logits", 600, weighted, classes=120).but(metrics=metrics)
+    # Fewer cells than there are pairs of classes.
+    case = exact.but(max_scores=12_000)
+    report = case.fed(150).result()
+    assert_within_bounds(report, exact.report())
+    assert report["roc_auc_weighted"].error_bound < 0.02
+    assert report["roc_auc_ovo"].value == pytest.approx(exact.report()["auc_ovo"].value, abs=0.01)
+
+    # The first shard is still exact, and the others are on different grids.
+    whole = ff.Accumulator(**case.options)
+    for rows in np.split(rng.permutation(600), [40, 200]):
+        case.take(rows).fed().save(tmp_path / "shard.ff")
+        whole.merge_state(ff.Accumulator.load(tmp_path / "shard.ff"))
+    assert_same(whole.result(), report)
+
+
+@pytest.mark.parametrize("outscored_by", [1, 2])
+def test_pairs_of_pooled_classes_stay_within_the_bound_at_its_worst(outscored_by):
+    """All of class 0's mistakes are with the smallest other class, or with the largest."""
+    truth = np.array([*range(101), *[2] * 50, *range(3, 101)])
+    scores = np.eye(101)[truth] + np.arange(len(truth))[:, None] * 2.0**-40
+    scores[truth == outscored_by, 0] = 2
+    case = case_of(truth, scores=scores, metrics=["roc_auc_ovo"])
+    exact, rough = (own.report()["roc_auc_ovo"] for own in (case, case.but(max_scores=1000)))
+    assert exact.value == pytest.approx(1 - 1 / 100 / 101)
+    assert 1e-5 < abs(rough.value - exact.value) <= rough.error_bound
+
+
+def test_many_classes_of_one_size_lose_nothing_to_pooling(rng):
+    truth = np.arange(404) % 101
+    scores = rng.normal(size=(404, 101)) + np.eye(101)[truth]
+    rough = ff.evaluate(truth, scores=scores, max_scores=20_000)
+    assert rough["roc_auc_ovo"].error_bound == pytest.approx(rough["roc_auc_macro"].error_bound)
+
+
 @pytest.mark.parametrize(("distinct", "is_exact"), [(50, True), (51, False)])
 def test_the_budget_counts_distinct_scores(distinct, is_exact, small_limits, rng):
     scores = np.resize(rng.random(distinct), 1000)

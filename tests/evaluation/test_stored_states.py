@@ -1,4 +1,4 @@
-"""States saved in format version 1 must open in every later release. Never write them again."""
+"""States saved in each format version must open in every later release. Never write them again."""
 
 from pathlib import Path
 
@@ -53,3 +53,28 @@ def test_a_version_1_ranking_with_narrow_weights():
     weights = (200 + ROW % 50).astype(np.uint8)
     expected = ff.evaluate(MARKS[:, 0], scores=SCORES[:, 0], weights=weights, metrics="roc_auc")
     assert_same(stored["roc_auc"].to_dict(), expected["roc_auc"].to_dict())
+
+
+def many_classes():
+    row = np.arange(303)
+    truth = row % 101
+    scores = (row[:, None] * 37 + np.arange(101) * 11) % 97 / 50 + np.eye(101)[truth]
+    accumulator = ff.Accumulator(max_scores=800, metrics=["roc_auc_macro", "roc_auc_ovo"])
+    accumulator.update_state(truth, scores=scores)
+    return accumulator, ff.evaluate(truth, scores=scores)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_many_classes_on_a_grid(version):
+    """Version 1 has each entry's true class, and version 2 only whether it is the column's own."""
+    stored = ff.Accumulator.load(STATES / f"many-classes.v{version}.ff")
+    new, exact = many_classes()
+    for rows in (303, 606):
+        report = stored.result()
+        assert report.rows == rows
+        assert [own.support for own in report.classes.values()] == [rows // 101] * 101
+        for name, estimate in report.metrics.items():
+            assert abs(estimate.value - exact[name].value) <= estimate.error_bound
+        stored.merge_state(new)
+    if version == 2:
+        assert_same(values_of(stored.result()), values_of(new.result()))

@@ -66,7 +66,8 @@ _keep_blocks_on_the_heap()
 def map_tasks(work: Callable[[T], R], tasks: Sequence[T], cells: int) -> list[R]:
     """`work` on each task, in order. `cells` is the size of the whole job."""
     threads = min(thread_count(cells), len(tasks))
-    if threads <= 1:
+    # NumPy holds the interpreter lock for most of a small task.
+    if threads <= 1 or 48 * cells < THREAD_CELLS * len(tasks):
         return [work(task) for task in tasks]
     results: list[Any] = [None] * len(tasks)
     waiting = iter(range(len(tasks)))

@@ -22,7 +22,7 @@ from fourfold.summaries.counts import Counts
 from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.summary import Summary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 HEADER = "fourfold.json"
 
 _THRESHOLDS = ("threshold", "logit_threshold")

@@ -9,7 +9,7 @@ from fourfold.base.blocks import map_tasks
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import metric
 from fourfold.formulas.counts import NO_POSITIVE, ONE_CLASS
-from fourfold.summaries.ranking import Ranking
+from fourfold.summaries.ranking import Ranking, mass_of_classes
 from fourfold.summaries.steps import Ranked, Steps
 
 
@@ -94,11 +94,21 @@ def average_precision(r: Ranked) -> Any:
 )
 def roc_auc_ovo(columns: Sequence[Ranking]) -> Any:
     """Hand and Till's mean AUC over all pairs of classes that have rows."""
-    support = columns[0].class_mass(len(columns))
+    support = mass_of_classes(columns, len(columns))
 
     def against_others(own: int) -> Any:
         return roc_auc(columns[own].balanced(support).against_rest(own))
 
-    aucs = map_tasks(against_others, range(len(columns)), len(columns) * len(columns[0].scores))
-    present = support > 0
-    return np.stack(aucs, axis=-1).sum(axis=-1, where=present) / present.sum(axis=-1)
+    cells = len(columns) * len(columns[0].scores)
+    aucs, present = np.stack(map_tasks(against_others, range(len(columns)), cells), -1), support > 0
+    if columns[0].is_two_way() and columns[0].tilt:
+        aucs = _if_reweighted(aucs, support, columns[0].tilt)
+    return aucs.sum(axis=-1, where=present) / present.sum(axis=-1)
+
+
+def _if_reweighted(aucs: Array, support: Array, tilt: int) -> Array:
+    """Where the other classes are pooled they cannot be weighed equally, so this is the best (1)
+    or worst (-1) case: every pair in the wrong order is with the largest class, or the smallest."""
+    sizes = support[support > 0]
+    rival = sizes.max() if tilt > 0 else sizes.min()
+    return np.maximum(1 - (1 - aucs) * (sizes.sum() - support) / (len(sizes) - 1) / rival, 0)

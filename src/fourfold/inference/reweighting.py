@@ -134,6 +134,9 @@ class _Reweighted:
         steps, positives, negatives = self._steps
         return np.einsum("ij,ij->i", steps.positives, term(steps)), positives, negatives
 
+    def is_two_way(self) -> bool:
+        return False  # its column also knows each row's true class
+
     def against_rest(self, position: int) -> "_Reweighted":
         return self
 

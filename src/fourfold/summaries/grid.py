@@ -21,6 +21,8 @@ COARSEST = 63
 FRACTION_BITS = 52
 # Once exactness is lost, a million cells keep the error near 1e-6 and merging cheap.
 MAX_CELLS_A_COLUMN = 1 << 20
+# With more, a cell for each true class would leave each column too few to rank anything.
+MAX_CLASSES_APART = 100
 
 
 def bounded(
@@ -35,12 +37,18 @@ def bounded(
         return sum(map_tasks(lambda ranking: _cells(ranking, level), rankings, entries))
 
     if level or cells_at(0) > budget:
+        if not level and len(rankings) > MAX_CLASSES_APART:
+            rankings = each_against_rest(rankings)
         budget = min(budget, MAX_CELLS_A_COLUMN * len(rankings))
         if not level or cells_at(level) > budget:
             coarser = range(level + 1, COARSEST)
             level += 1 + bisect_left(coarser, True, key=lambda own: cells_at(own) <= budget)
             level = min(level, COARSEST)
     return on_grid(rankings, level), level
+
+
+def each_against_rest(rankings: Sequence[Ranking]) -> tuple[Ranking, ...]:
+    return tuple(ranking.against_rest(own) for own, ranking in enumerate(rankings))
 
 
 def on_grid(rankings: Sequence[Ranking], level: int) -> tuple[Ranking, ...]:
@@ -94,7 +102,7 @@ def _cell_starts(scores: Array) -> Array:
 def _cells(ranking: Ranking, level: int) -> int:
     """Distinct scores; in a multiclass task a score counts once for each true class."""
     is_start = _cell_starts(_snapped(ranking.scores, level))
-    if ranking.classes.dtype == bool or is_start.all():
+    if ranking.is_two_way() or is_start.all():
         return int(np.count_nonzero(is_start))
     return int(np.count_nonzero(_cell_starts(np.sort(_keys(is_start, ranking.classes)[0]))))
 

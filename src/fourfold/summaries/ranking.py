@@ -22,7 +22,8 @@ class Ranking(NamedTuple):
 
     scores: Array
     classes: Array
-    """True for a positive, or the position of the true class in a multiclass task."""
+    """True for a positive. A multiclass task has the position of the true class instead, unless
+    very many classes are on a grid."""
     weights: Array | None = None
     squares: Array | None = None
     """Summed squared weights, where an entry stands for several rows."""
@@ -79,8 +80,12 @@ class Ranking(NamedTuple):
     def squared_masses(self) -> Array:
         return np.square(self.masses()) if self.squares is None else self.squares
 
+    def is_two_way(self) -> bool:
+        return self.classes.dtype.kind == "b"
+
     def against_rest(self, position: int) -> "Ranking":
-        return self._replace(classes=self.classes == position)
+        """The column at `position`, with its own class as the positive one."""
+        return self if self.is_two_way() else self._replace(classes=self.classes == position)
 
     def flipped(self) -> "Ranking":
         """The same binary ranking, as the negative class sees it."""
@@ -120,7 +125,9 @@ class Ranking(NamedTuple):
         return class_mass(self.classes, size, self.weights, self.groups)
 
     def balanced(self, support: Array) -> "Ranking":
-        """The same entries, with each class weighing 1 in all."""
+        """The same entries, with each class weighing 1 in all, if they tell the classes apart."""
+        if self.is_two_way():
+            return self
         classes = self.classes.astype(np.intp)
         scale = (1 / support)[(self.groups.codes, classes) if self.groups else classes]
         squares = None if self.squares is None else self.squares * scale**2
@@ -175,3 +182,10 @@ class Ranking(NamedTuple):
     def _stretch(self, span: slice, tp: float = 0.0, fp: float = 0.0) -> Stretch:
         weights = None if self.weights is None else self.weights[span]
         return Stretch(self.scores[span], self.classes[span], weights, tp, fp)
+
+
+def mass_of_classes(columns: Sequence[Ranking], size: int) -> Array:
+    """The weight of each class of a binary or multiclass task."""
+    if len(columns) > 1 and columns[0].is_two_way():
+        return np.array([column.class_mass(2)[1] for column in columns])
+    return columns[0].class_mass(size)

@@ -15,8 +15,8 @@ from fourfold.inputs.settings import Settings
 from fourfold.inputs.thresholds import Thresholds
 from fourfold.summaries.counting import class_mass, count_pairs, count_pairs_by_group
 from fourfold.summaries.counts import Counts
-from fourfold.summaries.grid import bounded, on_grid
-from fourfold.summaries.ranking import Ranking
+from fourfold.summaries.grid import bounded, each_against_rest, on_grid
+from fourfold.summaries.ranking import Ranking, mass_of_classes
 from fourfold.summaries.scores import log_odds, predictions
 from fourfold.summaries.sums import Sums, Tally, merge_sums, sum_rows
 
@@ -58,7 +58,7 @@ class Summary(NamedTuple):
         if self.classes.task == "multilabel":
             mass = np.stack([ranking.class_mass(2) for ranking in self.rankings], axis=-2)
         else:
-            mass = self.rankings[0].class_mass(len(self.classes.labels))
+            mass = mass_of_classes(self.rankings, len(self.classes.labels))
         counted = all(ranking.squares is ranking.weights for ranking in self.rankings)
         return mass.astype(np.int64) if counted else mass
 
@@ -135,13 +135,11 @@ def merge(parts: Sequence[Summary], settings: Settings) -> Summary:
         return parts[0].sorted()
     classes, has, threshold, seen = in_common(parts, settings)
     parts = [part.relabelled(classes) for part in parts]
-    counts = [part.counts for part in parts if part.counts is not None]
     level = max(part.grid for part in parts)
-    rankings = [
-        part.rankings if part.grid == level else on_grid(part.sorted().rankings or (), level)
-        for part in parts
-        if part.rankings is not None
-    ]
+    if level:
+        parts = _on_one_grid(parts, level, settings)
+    counts = [part.counts for part in parts if part.counts is not None]
+    rankings = [part.rankings for part in parts if part.rankings is not None]
     counted, ranked = len(counts) == len(parts), len(rankings) == len(parts)
     columns, entries = list(zip(*rankings, strict=True)), sum(part.entries() for part in parts)
     return Summary(
@@ -194,6 +192,18 @@ def ranked_columns(batch: Batch) -> list[tuple[Array, Array]]:
         scores = map_rows(log_odds, scores, np.empty(scores.shape, order="F"))
     columns = enumerate(by_column(scores).T)
     return [(column, truth if truth.ndim == 1 else truth[:, at]) for at, column in columns]
+
+
+def _on_one_grid(parts: list[Summary], level: int, settings: Settings) -> list[Summary]:
+    if any(part.rankings is None for part in parts):
+        return parts
+    if any(part.rankings and part.rankings[0].is_two_way() for part in parts):
+        parts = [part._replace(rankings=each_against_rest(part.rankings or ())) for part in parts]
+    coarse = [part for part in parts if part.grid == level]
+    if len(coarse) == len(parts):
+        return parts
+    finer = merge([part for part in parts if part.grid < level], settings)
+    return [*coarse, finer._replace(rankings=on_grid(finer.rankings or (), level))]
 
 
 def _size(classes: Classes) -> int:
