@@ -51,7 +51,8 @@ def threshold(
     costs = read_aim(maximize, minimize, prices, require).costs
     columns = list(costs.columns.values()) if costs else []
     aim: Any = {"maximize": maximize, "minimize": minimize, "cost": prices, "require": require}
-    with reading(flags, numbers=columns) as reader:
+    # The choice needs only the ranking, so no sums over the rows are made.
+    with reading(flags | {"metrics": ["roc_auc"]}, numbers=columns) as reader:
         if columns:
             rows = reader.whole()
             given = {name: own for name, own in rows.arguments().items() if name != "pred"}
