@@ -7,8 +7,8 @@ from fourfold.files.cells import Cells
 from fourfold.files.sieve import Piece
 from fourfold.files.table import Place, Table
 
-# About 15 million rows of a label and a score. A smaller input is evaluated in one piece.
-FULL_BYTES = 1 << 27
+# About 22 million rows of a label and a score. A smaller input is evaluated in one piece.
+FULL_BYTES = 192 << 20
 
 
 class Pile:
