@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from fourfold.base.errors import InputError, RowError, listing
 from fourfold.base.types import Array
@@ -17,6 +17,9 @@ from fourfold.files.table import Place, Table, place_among
 from fourfold.files.wrong_answers import filled_in, wrong_answers
 from fourfold.inputs.columns import Column
 from fourfold.inputs.factorize import codes_present
+
+_Spelled: TypeAlias = tuple[Array, list[str]]
+"""Codes, and the text of each."""
 
 
 class Rows:
@@ -76,9 +79,8 @@ class Grouper:
 
     def __call__(self, pile: Pile) -> tuple[Rows, Typing]:
         sieve, rows, arrays = self._sieve, Rows(self._sieve, pile.places), pile.arrays()
-        for cells, seen in self._seen.items():
-            seen.update(codes_present(arrays[cells], len(cells.spellings.texts)))
-        labelling = self._labelling(rows, arrays)
+        spelled = {own: self._spelled(own, arrays[own]) for own in arrays if isinstance(own, Codes)}
+        labelling = self._labelling(rows, spelled)
         rows.options = labelling.options(self._options)
         if isinstance(sieve.truth, Marks):
             rows.options.pop("ignore", None)  # those rows are gone, and it names no column
@@ -90,9 +92,8 @@ class Grouper:
                 return None
             if not isinstance(cells, Codes):
                 return Column(arrays[cells], None, cells.names, is_lent=False)
-            return Column(
-                arrays[cells], list(map(typing.label, cells.spellings.texts)), cells.names
-            )
+            codes, texts = spelled[cells]
+            return Column(codes, list(map(typing.label, texts)), cells.names, is_lent=False)
 
         rows.truth, rows.weights = column(sieve.truth), column(sieve.weights)
         rows.models = {name: Output(*map(column, own)) for name, own in sieve.models.items()}
@@ -115,6 +116,15 @@ class Grouper:
         words = [text for text in truth if kind_of([text]) == "text" and not text.isdecimal()]
         return words if 2 * len(words) < len(truth) else []
 
+    def _spelled(self, cells: Codes, codes: Array) -> _Spelled:
+        # Every search for the codes that occur would read all rows for one that does not.
+        unused = int(not self._sieve.counts["wrong"] and codes.min() > EMPTY)
+        codes -= unused
+        texts = cells.spellings.texts[unused:]
+        if cells in self._seen:
+            self._seen[cells].update(code + unused for code in codes_present(codes, len(texts)))
+        return codes, texts
+
     def _texts(self, columns: Sequence[Cells]) -> list[str]:
         return [
             cells.spellings.texts[code]
@@ -123,14 +133,14 @@ class Grouper:
             for code in sorted(self._seen[cells] - {EMPTY})
         ]
 
-    def _labelling(self, rows: Rows, arrays: Mapping[Cells, Array]) -> Labelling:
+    def _labelling(self, rows: Rows, spelled: Mapping[Codes, _Spelled]) -> Labelling:
         sieve = self._sieve
 
         def place_of(text: str, columns: Sequence[Cells]) -> str:
             for cells in columns:
-                if isinstance(cells, Codes) and text in cells.spellings.texts:
-                    found = arrays[cells] == cells.spellings.texts.index(text)
-                    if found.any():
+                if isinstance(cells, Codes):
+                    codes, texts = spelled[cells]
+                    if text in texts and (found := codes == texts.index(text)).any():
                         return rows.place(cells, int(found.argmax()))
             return columns[0].selection.table.name
 

@@ -84,7 +84,7 @@ class _Side:
                 ids.append(_ids(columns[key]))
             kept = {name: _compact(columns[name], wanted[name]) for name in wanted}
             self.chunks.append(Chunk(place, kept, done))
-        self.ids = concatenated(ids) if key else pl.Series()
+        self.ids = pl.concat(of_one_type(ids)) if key else pl.Series()
         self._places = [chunk.place for chunk in self.chunks]
         self.rows = sum(chunk.rows for chunk in self.chunks)
 
@@ -123,7 +123,7 @@ def _ids(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_signed_integer() and cells.dtype != pl.Int128:
         return cells.cast(pl.Int64)
     text = as_text(cells)
-    if ((text >= "1") | (text == "0")).all():
+    if (text >= "1").all() or (text.filter(text < "1") == "0").all():
         numbers = text.cast(pl.Int64, strict=False)
         if not numbers.has_nulls():
             return numbers
@@ -155,7 +155,7 @@ def _needed(whole: Chunk, conditions: Sequence[Condition]) -> Array:
 
 def _by_id(main: _Side, other: _Side, needed: Array) -> Array:
     own, theirs = of_one_type([main.ids, other.ids])
-    order = Lookup(theirs).positions(own)
+    order = Lookup(theirs.rechunk()).positions(own)
     absent, left_over = order == ABSENT, np.ones(other.rows, bool)
     left_over[order] = False
     # Where the rows pair one to one, no id can be repeated, and the slow search is spared.

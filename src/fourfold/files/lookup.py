@@ -20,7 +20,11 @@ class Lookup:
         self.known = known
         size = 1 << max((2 * len(known)).bit_length(), _FEWEST_SLOT_BITS)
         self._in_slot = np.zeros(size, np.int32)
-        self._in_slot[self._slots(known)] = np.arange(len(known), dtype=np.int32)
+
+        def enter(block: slice) -> None:  # it does not matter which value wins a slot
+            self._in_slot[self._slots(known[block])] = np.arange(*block.indices(len(known)))
+
+        map_blocks(enter, len(known))
 
     def positions(self, cells: pl.Series) -> Array:
         """Where in `known` each cell is, or `ABSENT`. An empty cell equals an empty one."""
@@ -29,12 +33,14 @@ class Lookup:
             return self._by_comparing(cells)
         found = np.empty(len(cells), np.int32)
 
-        def guess(block: slice) -> Array:
-            guessed = found[block] = self._in_slot.take(self._slots(cells[block]))
-            return self.known.gather(guessed).ne_missing(cells[block]).to_numpy()
+        def guess(block: slice) -> pl.Series:
+            own = cells[block]
+            guessed = self._in_slot.take(self._slots(own), out=found[block], mode="clip")
+            return self.known.gather(guessed).ne_missing(own)
 
-        missed = np.concatenate(map_blocks(guess, len(cells))).nonzero()[0]
-        if len(missed):
+        wrong = map_blocks(guess, len(cells))
+        if any(map(pl.Series.any, wrong)):
+            missed = pl.concat(wrong).to_numpy().nonzero()[0]
             found[missed] = self._by_joining(cells.gather(missed))
         return found
 

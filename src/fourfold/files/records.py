@@ -233,7 +233,7 @@ def _schema(example: Record, wanted: Wanted, prefix: str = "") -> dict[str, Any]
 
 def _read_by_polars(text: bytes, schema: dict[str, Any]) -> dict[str, pl.Series]:
     try:
-        return _unnested(pl.read_ndjson(text, schema=schema)) if schema else {}
+        return _unnested(pl.scan_ndjson(text, schema=schema).collect()) if schema else {}
     except pl.exceptions.PolarsError:
         return {}
 

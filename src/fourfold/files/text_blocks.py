@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from io import BufferedReader
 from itertools import islice
 from typing import TypeVar
 
@@ -70,6 +71,11 @@ def _blocks(source: Source, skip: int, quoted: bool) -> Iterator[tuple[bytes, fl
     with source.text() if as_text else source.opened() as file:
 
         def lines(least: int = 0) -> bytes:
+            if least and isinstance(file, BufferedReader):  # measuring first spares a copy
+                start = file.seek(least, os.SEEK_CUR) - least
+                least += len(file.readline())
+                file.seek(start)
+                return file.read(least)
             read = file.read(least) + file.readline()  # type: ignore[operator]
             return read.encode() if isinstance(read, str) else read
 
