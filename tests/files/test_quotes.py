@@ -87,3 +87,8 @@ def test_inch_marks_beside_cells_of_several_lines(cli, columns, with_notes, mark
         marked, '5" nail'
     )
     assert cli.report_on(with_notes(notes)) == clean_result(columns)
+
+
+def test_stray_quotes_where_only_the_rows_have_spaces(cli):
+    text = 'y,pred,note\ncat, cat, a\ndog, cat, "b\ncat, dog, 5"\ndog, dog, d\n'
+    assert cli.refusal_of(text).startswith('rows.csv, line 3 opens a quote (") that closes on')

@@ -72,7 +72,8 @@ class DelimitedTable(Table):
             row + [""] * len(names) for row in below
         ]
         own = pl.Series(lines[self.lines_above_header : self._header_end])
-        spaced = f"{self._separator} " in own[0]
+        tight = re.compile(f"[{self._separator}][^ ]").search
+        spaced = f"{self._separator} " in own[0] or not any(map(tight, lines[self._header_end :]))
         self._shape = RowShape(self._separator, range(len(names), self._width + 1), spaced)
         if len(names) > 1 and (merged := self._shape.merged_rows(own, np.zeros(1, int), {})):
             raise self._refusal(self.lines_above_header + 1, _merges(len(merged)))
@@ -128,7 +129,7 @@ class DelimitedTable(Table):
                 or self._regular([], text)
             )
         block = block or self._row_by_row(decoded(text, self._source))
-        if block.lines > len(block.frame) and b'"' in text:
+        if 0 < len(block.frame) < block.lines and b'"' in text:
             block = block._replace(fault=self._merged_rows(block, labels, text))
         return block, text
 
@@ -151,8 +152,12 @@ class DelimitedTable(Table):
         if count(text, '"') % 2:
             return True
         letters = np.frombuffer(text, np.uint8)
-        spaced = ((letters[:-1] == ord(" ")) & (letters[1:] == ord('"'))).any()
-        return bool(spaced and re.search(f'(?m)(^|[{self._separator}]) +"'.encode(), text))
+        if not ((letters[:-1] == ord(" ")) & (letters[1:] == ord('"'))).any():
+            return False
+        before_opening = letters[np.flatnonzero(letters == ord('"'))[::2] - 1]
+        if np.isin(before_opening, list(f'{self._separator}\n"'.encode())).all():
+            return False  # those spaces are inside quoted cells
+        return bool(re.search(f'(?m)(^|[{self._separator}]) +"'.encode(), text))
 
     def _scanned(self, floats: list[str], text: bytes, keys: Iterable[str]) -> pl.DataFrame | None:
         schema: dict[str, Any] = dict.fromkeys(map(str, range(self._width)), pl.String)

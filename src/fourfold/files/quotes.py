@@ -30,9 +30,12 @@ class RowShape(NamedTuple):
         the records.
         """
         heights = np.diff(starts, append=len(lines))
-        if not (tall := heights > 1).any():
+        # Most prose is cleared here, because a space follows its commas.
+        parted = f"[{self.separator}]" + ("" if self.spaced else "([^ ]|$)")
+        may_be_row = lines.str.contains(parted if self.widths[0] > 1 else "").to_numpy()
+        if not (suspect := np.add.reduceat(may_be_row, starts, dtype=int) > 1).any():
             return None
-        starts, heights = starts[tall], heights[tall]
+        starts, heights = starts[suspect], heights[suspect]
         firsts = heights.cumsum() - heights
         lines = lines.gather(np.arange(heights.sum()) + (starts - firsts).repeat(heights))
         cells = self._cells(lines)
