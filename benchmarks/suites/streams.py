@@ -1,5 +1,5 @@
 """A stream in batches of 256, with `result()` and every metric read. Times are for 1,000 batches,
-so milliseconds here are microseconds a batch."""
+so milliseconds here are microseconds a batch. Then one metric over other evaluation loops."""
 
 from functools import partial
 
@@ -130,6 +130,64 @@ def class_scores(logits):
     }
 
 
+def logits_of(shape, classes, batches):
+    random = np.random.default_rng(classes)
+    for _ in range(batches):
+        truth = random.integers(classes, size=shape)
+        logits = random.standard_normal((*shape, classes), np.float32)
+        np.put_along_axis(logits, truth[..., None], 3, -1)
+        yield torch.from_numpy(truth), torch.from_numpy(logits)
+
+
+def one_metric(stream, name, peer_run, output="scores", **options):
+    return {"fourfold": ours(stream, [name], output, metrics=name, **options), **peer_run}
+
+
+def images(k):
+    stream = list(logits_of((BATCH,), 1000, 100))
+    rival = peer(stream, partial(torcheval.MulticlassAccuracy, k=k))
+    name = "accuracy" if k == 1 else f"top_{k}_accuracy"
+    return one_metric(stream, name, {"torcheval": rival}, logits=True)
+
+
+def vocabulary():
+    stream = list(logits_of((4, 64), 32_000, 6))
+    perplexity = peer(stream, torcheval.Perplexity)
+    return one_metric(stream, "log_loss", {"torcheval": lambda: np.log(perplexity())}, logits=True)
+
+
+def tokens():
+    stream = list(logits_of((32, 128), 9, 100))
+    for truth, _ in stream:
+        truth[:, 90:] = -100
+
+    def rival():
+        unpadded = ((truth[kept := truth != -100], logits[kept]) for truth, logits in stream)
+        return peer(
+            unpadded, partial(torcheval.MulticlassF1Score, num_classes=9, average="macro")
+        )()
+
+    return one_metric(stream, "f1_macro", {"torcheval": rival}, logits=True, ignore=-100)
+
+
+def masks():
+    pixels = np.reshape(inputs.class_labels(80 * 256 * 256, 21), (2, 10, 8, 256, 256))
+    pixels[0, ..., :20] = 255
+    stream = list(zip(*torch.from_numpy(pixels), strict=True))
+    jaccard = partial(
+        torchmetrics.MulticlassJaccardIndex, 21, ignore_index=255, validate_args=False
+    )
+    rival = {"torchmetrics": peer(stream, jaccard)}
+    return one_metric(stream, "jaccard_macro", rival, "pred", ignore=255)
+
+
+def tags():
+    arrays = (own.reshape(-1, BATCH, 80) for own in inputs.binary_probabilities(150 * BATCH * 80))
+    stream = [(y, s.float()) for y, s in zip(*map(torch.from_numpy, arrays), strict=True)]
+    rival = peer(stream, partial(torcheval.MultilabelAUPRC, num_labels=80))
+    return one_metric(stream, "average_precision_macro", {"torcheval": rival})
+
+
 def cases():
     yield Case("stream, binary, NumPy batches", partial(binary, np.asarray))
     yield Case("stream, binary, torch batches", partial(binary, torch.from_numpy))
@@ -138,3 +196,9 @@ def cases():
     yield Case("stream, 10 classes, predicted labels", class_labels)
     yield Case("stream, 10 classes, probabilities", partial(class_scores, False))
     yield Case("stream, 10 classes, logits", partial(class_scores, True))
+    yield Case("loop, accuracy of 100 x 256 images in 1,000 classes", partial(images, 1))
+    yield Case("loop, top-5 accuracy of the same", partial(images, 5))
+    yield Case("loop, log loss of 6 x 256 tokens in 32,000 classes", vocabulary)
+    yield Case("loop, F1 of 100 x 4,096 padded tokens in 9 classes", tokens)
+    yield Case("loop, IoU of 10 x 8 masks in 21 classes", masks)
+    yield Case("loop, average precision of 150 x 256 rows of 80 labels", tags)

@@ -224,3 +224,17 @@ class TestData:
             "data has no column 'scor' for scores. Did you mean 'score'? Its columns are 'label', "
             "'score'."
         )
+
+
+@pytest.mark.parametrize("form", ["csr", "csc", "coo", "lil", "dok"])
+def test_sparse_marks(form, rng):
+    truth, pred = (rng.random((2, 30, 4)) < 0.3).astype(float)
+    sparse = [scipy.sparse.coo_array(marks).asformat(form) for marks in (truth, pred)]
+    assert_same(ff.evaluate(*sparse), ff.evaluate(truth, pred))
+
+
+@pytest.mark.parametrize("stored", [[0.5], [257], [1, 1], [1] * 256])
+def test_a_sparse_cell_that_is_no_mark_is_refused(stored):
+    truth = scipy.sparse.csr_array((stored, [1] * len(stored), [0, 0, len(stored)]), (2, 2))
+    with pytest.raises(ff.InputError, match="must be 0 or 1"):
+        ff.evaluate(truth, np.eye(2), task="multilabel")

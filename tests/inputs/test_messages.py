@@ -100,6 +100,11 @@ REFUSED = [
         "(--score), and labels as pred.",
     ),
     (
+        case_of([[0, 1, 2]], scores=[[[0.25] * 3] * 4]),
+        "truth has shape (1, 3) but scores has shape (1, 4, 3). The classes must be on the last "
+        "axis: pass np.moveaxis(scores, 1, -1), or for a tensor scores.movedim(1, -1).",
+    ),
+    (
         case_of(Y, scores=[[0.5, 0.5], [1.0], [0.5, 0.5]]),
         "The rows of scores differ in length, first at row 1 (counting from 0). Give every row "
         "the same number of values; pad sequences and set ignore.",

@@ -171,6 +171,11 @@ def _from_torch(tensor: Any, role: str) -> Column:
 
 
 def _from_scipy(matrix: Any, role: str) -> Column:
+    if role in ("truth", "pred") and matrix.ndim == 2:
+        matrix = matrix.tocsc(copy=True)
+        matrix.sum_duplicates()
+        if (matrix.data == 1).all():
+            matrix = matrix.astype(np.uint8)  # dense marks then take an eighth of the memory
     return Column(matrix.toarray())
 
 

@@ -138,8 +138,14 @@ def _different_shapes(truth: Column, other: Column, role: str) -> InputError:
     advice = "They must describe the same rows."
     if role == "pred" and other.values.shape[:-1] == truth.values.shape:
         advice = "Pass a score for each class as scores (--score), and labels as pred."
+    shape = other.values.shape
+    if role == "scores" and len(shape) > 2 and (shape[0], *shape[2:]) == truth.values.shape:
+        advice = (
+            "The classes must be on the last axis: pass np.moveaxis(scores, 1, -1), or for a "
+            "tensor scores.movedim(1, -1)."
+        )
     return InputError(
-        f"truth has shape {truth.values.shape} but {role} has shape {other.values.shape}. {advice}"
+        f"truth has shape {truth.values.shape} but {role} has shape {shape}. {advice}"
     )
 
 
