@@ -59,6 +59,44 @@ def test_a_fault_in_a_large_batch_gives_nan(make, measure):
     assert np.isnan(measure(make(), (truth, scores))).all()
 
 
+@pytest.mark.parametrize(
+    "make",
+    [
+        *METRICS,
+        lambda: fk.AUC(label_weights=[1, 2, 0, 3]),
+        lambda: fk.AUC(2, multi_label=True),
+        lambda: fk.SparseTopKCategoricalAccuracy(2),
+        lambda: fk.SparseTopKCategoricalAccuracy(2, from_sorted_ids=True),
+    ],
+)
+def test_a_batch_of_many_blocks_counts_as_its_parts_do(make):
+    truth, scores, weights = batch_of((280_000,))
+    if "Sparse" in type(make()).__name__:
+        truth, scores = truth.argmax(1), scores * 8
+    for own in (None, weights, 2.0):
+        whole, in_parts = make(), make()
+        whole.update_state(truth, scores, own)
+        for rows in np.split(np.arange(len(truth)), 10):
+            in_parts.update_state(truth[rows], scores[rows], own[rows] if own is weights else own)
+        for cell in ("true_positives", "false_positives", "true_negatives"):
+            found = (keras.ops.convert_to_numpy(getattr(one, cell)) for one in (whole, in_parts))
+            np.testing.assert_allclose(*found, 1e-6)
+
+
+def test_blocks_share_one_negative_class():
+    signed, scores = np.repeat([-1, 1], 600_000), np.zeros(1_200_000)
+    assert float(fk.BinaryAccuracy()(signed, scores)) == 0.5
+    signed[-1] = 0
+    assert np.isnan(float(fk.BinaryAccuracy()(signed, scores)))
+
+
+def test_a_long_vector_is_one_row():
+    scores = np.arange(600_000, dtype=np.float32)
+    truth = scores == scores[-1]
+    for metric in (fk.CategoricalAccuracy(), fk.Precision(top_k=1)):
+        assert float(metric(truth, scores)) == 1
+
+
 def test_arrays_may_meet_a_state_that_is_being_traced():
     metric, (truth, scores, _) = fk.TruePositives(), batch_of((50,))
     state = [variable.value for variable in metric.variables]

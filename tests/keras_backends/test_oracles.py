@@ -193,6 +193,23 @@ def test_auc_on_rare_events(centre, spread, from_logits, measure):
     assert low <= exact <= high
 
 
+@pytest.mark.parametrize("from_logits", [False, True])
+@pytest.mark.parametrize(("centre", "spread"), [(0, 0.03), (0.1, 0.03), (0, 0.005)])
+def test_auc_of_an_untrained_model(centre, spread, from_logits, measure):
+    truth, logits = (own[:5000] for own in rare_events(centre, spread, share=0.3))
+    scores = logits.astype(np.float32) if from_logits else sigmoid(logits)
+    result = measure(fk.AUC(from_logits=from_logits), (truth, scores))
+    assert result == pytest.approx(sklearn.roc_auc_score(truth, scores), abs=2e-4)
+
+
+def test_default_thresholds_reach_past_probabilities():
+    scores = np.array([-300, -2.3, -0.1, 0, 0.5001, 1, 1.1, 7.7, 300], np.float32)
+    metric = fk.AUC()
+    metric.update_state(np.ones_like(scores), scores)
+    expected = (scores[:, None] > metric.thresholds).sum(0)
+    np.testing.assert_array_equal(keras.ops.convert_to_numpy(metric.true_positives), expected)
+
+
 def test_other_curve_metrics_on_rare_events(measure):
     truth, logits = rare_events(-9, 1, share=0.02)
     batch = truth, sigmoid(logits)

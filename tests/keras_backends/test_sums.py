@@ -34,8 +34,10 @@ def test_a_pair_of_float32_holds_the_exact_sum(on_host):
             random.integers(0, 3, 5_000, np.int32),
             random.integers(0, 9, 5_000) * scale,
         )
-        held = np.asarray if on_host else keras.ops.array
-        sums.add(held(slots), held(weights.astype(np.float32)))
+        if on_host:
+            sums.add_totals(np.bincount(slots, weights))
+        else:
+            sums.add(keras.ops.array(slots), keras.ops.array(weights.astype(np.float32)))
         expected += np.bincount(slots, weights)
     held = sum(variable.numpy().astype(np.float64) for variable in metric.variables)
     np.testing.assert_array_equal(held, expected)

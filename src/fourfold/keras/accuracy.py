@@ -14,6 +14,7 @@ from fourfold.keras.base import (
 from fourfold.keras.batch import (
     Batch,
     Given,
+    Rows,
     as_floats,
     is_number,
     lined_up,
@@ -58,9 +59,12 @@ class BinaryAccuracy(_Accuracy):
         super().__init__(name, dtype, threshold=threshold)
         self.threshold = read_number("threshold", threshold)
 
-    def _count(self, given: Given) -> None:
-        batch = read_entries(given)
-        self._table.add(batch, batch.scores > self.threshold)
+    def _rows(self, given: Given) -> Rows:
+        return read_entries(given)
+
+    def _binned(self, rows: Rows) -> tuple[Batch, Tensor]:
+        batch = rows.entries()
+        return batch, batch.scores > self.threshold
 
 
 class _ClassAccuracy(_Accuracy):
@@ -68,9 +72,8 @@ class _ClassAccuracy(_Accuracy):
 
     _sparse = False
 
-    def _count(self, given: Given) -> None:
-        xp = library_of(given.scores)
-        truth, scores = map(as_floats, given.for_row_work()[:2])
+    def _rows(self, given: Given) -> Rows:
+        truth, scores = given.truth, given.scores
         if shape_of(scores)[-1:] in ((), (1,), (None,)):
             raise InputError(
                 f"{self.name} needs a score for each class, but y_pred has shape "
@@ -78,20 +81,29 @@ class _ClassAccuracy(_Accuracy):
             )
         if self._sparse:
             truth = one_for_each_row(truth, scores)
-            classes = xp.cast(truth, "int32")
-            known = (truth >= 0) & (truth < scores.shape[-1])
-            known = known & (xp.cast(classes, "float32") == truth)
         else:
             truth = lined_up(truth, scores, scores, "For class numbers, use the Sparse metric.")
+        return _weighted_by_row(truth, scores, given)
+
+    def _binned(self, rows: Rows) -> tuple[Batch, Tensor]:
+        xp = library_of(rows.scores)
+        truth, scores = map(as_floats, rows.for_row_work()[:2])
+        if self._sparse:
+            truth = truth[..., 0]
+            classes = xp.cast(truth, "int32")
+            known = (truth >= 0) & (truth < scores.shape[-1]) & (as_floats(classes) == truth)
+        else:
             classes, known = xp.argmax(truth, -1), xp.sum(truth, -1) > 0
         sound = known & xp.all(is_number(scores), -1)
-        self._judge(classes, scores, sound, read_weights(given, classes))
+        return self._judged(classes, scores, sound, rows.weights), 1
 
-    def _judge(self, classes: Tensor, scores: Tensor, sound: Tensor, weights: Tensor) -> None:
-        self._add(library_of(scores).argmax(scores, -1) == classes, sound, weights)
+    def _judged(self, classes: Tensor, scores: Tensor, sound: Tensor, weights: Tensor) -> Batch:
+        return Batch(library_of(scores).argmax(scores, -1) == classes, None, sound, weights)
 
-    def _add(self, right: Tensor, sound: Tensor, weights: Tensor) -> None:
-        self._table.add(Batch(right, None, sound, weights), 1)
+
+def _weighted_by_row(truth: Tensor, scores: Tensor, given: Given) -> Rows:
+    """Unlike the truth and the scores, the weights have no axis of classes."""
+    return Rows(truth, scores, read_weights(given, scores[..., 0])).as_matrix()
 
 
 @serializable
@@ -117,23 +129,20 @@ class _TopKAccuracy(_ClassAccuracy):
         super().__init__(name, dtype, k=k, **arguments)
         self.k = read_count("k", k)
 
-    def _judge(self, classes: Tensor, scores: Tensor, sound: Tensor, weights: Tensor) -> None:
+    def _judged(self, classes: Tensor, scores: Tensor, sound: Tensor, weights: Tensor) -> Batch:
         xp = library_of(scores)
         own = xp.take_along_axis(scores, xp.where(sound, classes, 0)[..., None], -1)
-        above, tied = (
-            xp.cast(xp.sum(found, -1), "float32") for found in (scores > own, scores == own)
-        )
+        above, tied = xp.sum(scores > own, -1), xp.sum(scores == own, -1)
         if on_host(tied) and not (tied > 1).any():
-            self._add(above < self.k, sound, weights)
-            return
+            return Batch(above < self.k, None, sound, weights)
         # Classes that tie for the last places share them, so a row is part right and part wrong.
-        share = xp.clip((self.k - above) / tied, 0.0, 1.0)
+        share = xp.clip((self.k - as_floats(above)) / as_floats(tied), 0.0, 1.0)
         right = (xp.arange(2, dtype="int32") == 1)[(..., *[None] * len(share.shape))]
         parts = xp.stack([1 - share, share])
         if weights is not None:
             # A NaN score leaves no share, which must not matter in a row of weight 0.
             parts = xp.where(weights == 0, 0.0, parts * weights)
-        self._add(right, sound, parts)
+        return Batch(right, None, sound, parts)
 
 
 @serializable
@@ -165,13 +174,16 @@ class SparseTopKCategoricalAccuracy(_TopKAccuracy):
         super().__init__(k, name, dtype, from_sorted_ids=from_sorted_ids)
         self.from_sorted_ids = from_sorted_ids
 
-    def _count(self, given: Given) -> None:
-        xp = library_of(given.scores)
+    def _rows(self, given: Given) -> Rows:
         if not self.from_sorted_ids:
-            super()._count(given)
-            return
+            return super()._rows(given)
         ids = given.scores[..., : self.k]
-        truth = one_for_each_row(xp.cast(given.truth, ids.dtype), ids)
-        right = xp.any(ids == truth[..., None], -1)
-        sound = xp.all(is_number(ids), -1) & is_number(truth)
-        self._add(right, sound, read_weights(given, right))
+        return _weighted_by_row(one_for_each_row(given.truth, ids), ids, given)
+
+    def _binned(self, rows: Rows) -> tuple[Batch, Tensor]:
+        if not self.from_sorted_ids:
+            return super()._binned(rows)
+        xp, ids = library_of(rows.scores), rows.scores
+        truth = xp.cast(rows.truth, ids.dtype)
+        sound = xp.all(is_number(ids) & is_number(truth), -1)
+        return Batch(xp.any(ids == truth, -1), None, sound, rows.weights), 1

@@ -19,7 +19,7 @@ from fourfold.keras.base import (
     weighted_mean,
     zero_if_undefined,
 )
-from fourfold.keras.batch import Given, read_entries, shape_of
+from fourfold.keras.batch import Batch, Given, Rows, read_entries, shape_of
 from fourfold.keras.grid import FineGrid, ListedGrid
 from fourfold.keras.table import Table, cells_at_cuts
 from fourfold.keras.tensors import BACKEND, Tensor, library_of, on_host
@@ -89,9 +89,8 @@ class AUC(CountingMetric):
         edges, margin = self._grid.thresholds(), keras.config.epsilon()
         return [edges.min(initial=0) - margin, *edges.tolist(), edges.max(initial=1) + margin]
 
-    def _count(self, given: Given) -> None:
-        batch = read_entries(given)
-        shape = shape_of(batch.scores)
+    def _rows(self, given: Given) -> Rows:
+        rows, shape = read_entries(given), shape_of(given.scores)
         if self.multi_label and len(shape) < 2:
             raise InputError(
                 f"multi_label needs a column for each label; y_pred has shape {shape}."
@@ -104,12 +103,15 @@ class AUC(CountingMetric):
                 )
             if not self.multi_label:
                 own = library_of(given.scores).array(list(self.label_weights), "float32")
-                batch = batch._replace(
-                    weights=own if batch.weights is None else batch.weights * own
-                )
-        table = self._table_for(batch, self._grid.bins) if self.multi_label else self._table
-        assert table is not None
-        table.add(batch, self._grid.bins_of(batch.scores))
+                own = own[(None,) * (len(shape) - 1)]
+                rows = rows._replace(weights=own if rows.weights is None else rows.weights * own)
+        if self.multi_label:
+            self._fit_table_to(rows, self._grid.bins)
+        return rows
+
+    def _binned(self, rows: Rows) -> tuple[Batch, Tensor]:
+        batch = rows.entries()
+        return batch, self._grid.bins_of(batch.scores)
 
     def _cells(self) -> Cells:
         positives, negatives, _ = self._read()

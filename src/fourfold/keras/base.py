@@ -10,7 +10,7 @@ from keras import ops
 from keras.src.backend.common.masking import get_keras_mask
 
 from fourfold.base.errors import InputError
-from fourfold.keras.batch import Batch, Given, shape_of
+from fourfold.keras.batch import Batch, Given, Rows, shape_of
 from fourfold.keras.table import Table, cells_of_predictions
 from fourfold.keras.tensors import Tensor, as_tensor, library_of, side_by_side, without_warnings
 from fourfold.summaries.counts import Cells
@@ -19,7 +19,7 @@ serializable = keras.saving.register_keras_serializable(package="fourfold")
 
 
 class CountingMetric(keras.Metric):
-    """A subclass fills `_table` in `_count`, and works its value out in `_value`."""
+    """A subclass checks shapes in `_rows`, sorts entries in `_binned` and answers in `_value`."""
 
     _direction = "up"  # EarlyStopping and ModelCheckpoint read this under mode="auto"
     _table: Table | None = None
@@ -38,7 +38,9 @@ class CountingMetric(keras.Metric):
     def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
         given = Given(*side_by_side(y_true, y_pred, sample_weight, get_keras_mask(y_pred)))
         with without_warnings():
-            self._count(given)
+            rows = self._rows(given)
+            assert self._table is not None
+            self._table.add(rows, self._binned)
 
     def result(self) -> Tensor:
         """NaN if a faulty entry was counted since the last `reset_state`."""
@@ -65,7 +67,11 @@ class CountingMetric(keras.Metric):
     def true_negatives(self) -> Tensor:
         return self._exposed(self._cells().tn)
 
-    def _count(self, given: Given) -> None:
+    def _rows(self, given: Given) -> Rows:
+        raise NotImplementedError
+
+    def _binned(self, rows: Rows) -> tuple[Batch, Tensor]:
+        """The entries of some rows, and the bin of each. It may run on any thread."""
         raise NotImplementedError
 
     def _value(self, positives: Tensor, negatives: Tensor) -> Tensor:
@@ -82,9 +88,9 @@ class CountingMetric(keras.Metric):
     def _exposed(self, counts: Tensor) -> Tensor:
         return as_tensor(counts, self._working_dtype)
 
-    def _table_for(self, batch: Batch, bins: int = 2) -> Table:
-        """The table with a column for each of the batch's, made when the first batch comes."""
-        shape = shape_of(batch.scores)
+    def _fit_table_to(self, rows: Rows, bins: int = 2) -> None:
+        """A table with a column for each of the batch's is made when the first batch comes."""
+        shape = shape_of(rows.scores)
         if shape[-1] is None:
             raise InputError(f"{self.name} needs the last axis of y_pred to have a fixed length.")
         if self._table is None:
@@ -93,7 +99,6 @@ class CountingMetric(keras.Metric):
             raise InputError(
                 f"{self.name} counts {self._table.columns} columns, but y_pred has shape {shape}."
             )
-        return self._table
 
 
 def zero_if_undefined(value: Tensor) -> Tensor:

@@ -3,7 +3,9 @@
 from typing import Any, NamedTuple
 
 from fourfold.base.errors import InputError
-from fourfold.keras.tensors import Tensor, for_row_work, library_of
+from fourfold.keras.tensors import Tensor, for_row_work, library_of, on_host
+
+_GLANCE = 4096
 
 
 class Given(NamedTuple):
@@ -14,8 +16,43 @@ class Given(NamedTuple):
     weights: Tensor | None
     mask: Tensor | None
 
-    def for_row_work(self) -> "Given":
-        return Given(for_row_work(self.truth), for_row_work(self.scores), *self[2:])
+
+class Rows(NamedTuple):
+    """Tensors whose shapes fit. Any run of rows can be judged alone."""
+
+    truth: Tensor
+    scores: Tensor
+    weights: Tensor | None
+    negative: Tensor | None = None
+    """The truth of the negative class, if there is a truth for each score."""
+
+    def part(self, block: slice) -> "Rows":
+        weights = self.weights
+        if weights is not None and len(weights) > 1:
+            weights = weights[block]
+        return Rows(self.truth[block], self.scores[block], weights, self.negative)
+
+    def indexed(self, index: Any) -> "Rows":
+        weights = None if self.weights is None else self.weights[index]
+        return Rows(self.truth[index], self.scores[index], weights, self.negative)
+
+    def as_matrix(self) -> "Rows":
+        """For work along the last axis, where a vector is one row."""
+        return self if len(self.scores.shape) > 1 else self.indexed(None)
+
+    def for_row_work(self) -> "Rows":
+        return Rows(for_row_work(self.truth), for_row_work(self.scores), *self[2:])
+
+    def entries(self) -> "Batch":
+        xp = library_of(self.scores)
+        truth, scores = as_floats(self.truth), as_floats(self.scores)
+        if self.negative is None:
+            positive = xp.equal(truth, xp.arange(scores.shape[-1], dtype="float32"))
+            known = xp.any(positive, -1, keepdims=True)
+        else:
+            positive = truth == 1
+            known = positive | (truth == self.negative)
+        return Batch(positive, scores, known & is_number(scores), self.weights)
 
 
 class Batch(NamedTuple):
@@ -33,11 +70,6 @@ class Batch(NamedTuple):
     def of_class(self, class_id: int | None) -> "Batch":
         if class_id is None:
             return self
-        shape = shape_of(self.scores)
-        if len(shape) < 2 or not -shape[-1] <= class_id < shape[-1]:
-            raise InputError(
-                f"class_id={class_id} names a column of y_pred, but y_pred has shape {shape}."
-            )
         return Batch(
             *(
                 own if own is None else own[..., 0 if own.shape[-1] == 1 else class_id]
@@ -46,22 +78,23 @@ class Batch(NamedTuple):
         )
 
 
-def read_entries(given: Given, sparse: bool = False) -> Batch:
+def read_entries(given: Given, sparse: bool = False) -> Rows:
     """A truth for each score. With `sparse`, the truth may also be each row's class number."""
-    xp = library_of(given.scores)
-    truth, scores = as_floats(given.truth), as_floats(given.scores)
+    truth, scores = given.truth, given.scores
     weights = read_weights(given, scores)
     if sparse and len(scores.shape) > 1 and _rank(truth) < _rank(scores):
-        classes = one_for_each_row(truth, scores)
-        positive = xp.equal(classes[..., None], xp.arange(scores.shape[-1], dtype="float32"))
-        known = xp.any(positive, -1, keepdims=True)
-    else:
-        truth = lined_up(truth, scores, scores, "There must be a 0 or 1 for each score.")
-        positive, zero = truth == 1, truth == 0
-        # Either 0 or -1 may name the negative class; together they make three classes.
-        has_zero = xp.any(zero if weights is None else zero & (weights > 0))
-        known = positive | (truth == xp.cast(has_zero, "float32") - 1)
-    return Batch(positive, scores, known & is_number(scores), weights)
+        return Rows(one_for_each_row(truth, scores), scores, weights)
+    truth = lined_up(truth, scores, scores, "There must be a 0 or 1 for each score.")
+    return Rows(truth, scores, weights, _negative_class(Rows(truth, scores, weights)))
+
+
+def read_entries_for(given: Given, class_id: int | None) -> Rows:
+    rows, shape = read_entries(given, sparse=class_id is not None), shape_of(given.scores)
+    if class_id is not None and (len(shape) < 2 or not -shape[-1] <= class_id < shape[-1]):
+        raise InputError(
+            f"class_id={class_id} names a column of y_pred, but y_pred has shape {shape}."
+        )
+    return rows
 
 
 def read_weights(given: Given, entries: Tensor) -> Tensor | None:
@@ -75,7 +108,8 @@ def read_weights(given: Given, entries: Tensor) -> Tensor | None:
 
 
 def one_for_each_row(truth: Tensor, scores: Tensor) -> Tensor:
-    return lined_up(truth, scores[..., 0], scores, "y_true must hold one class for each row.")
+    """With a last axis of length 1."""
+    return lined_up(truth, scores[..., :1], scores, "y_true must hold one class for each row.")
 
 
 def lined_up(truth: Tensor, like: Tensor, scores: Tensor, advice: str) -> Tensor:
@@ -104,6 +138,20 @@ def is_number(values: Tensor) -> Tensor:
 
 def shape_of(values: Tensor) -> tuple[Any, ...]:
     return tuple(values.shape)
+
+
+def _negative_class(rows: Rows) -> Tensor:
+    """Either 0 or -1 may name it; together they make three classes."""
+    if on_host(rows.truth) and rows.truth.size > _GLANCE:
+        first = slice(_GLANCE * len(rows.truth) // rows.truth.size + 1)
+        if _has_zero(rows.part(first)):
+            return 0.0
+    return as_floats(_has_zero(rows)) - 1
+
+
+def _has_zero(rows: Rows) -> Tensor:
+    zero = as_floats(rows.truth) == 0
+    return library_of(zero).any(zero if rows.weights is None else zero & (rows.weights > 0))
 
 
 def _rank(values: Tensor) -> int:

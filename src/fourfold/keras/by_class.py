@@ -13,7 +13,7 @@ from fourfold.keras.base import (
     weighted_mean,
     zero_if_undefined,
 )
-from fourfold.keras.batch import Batch, Given, read_entries
+from fourfold.keras.batch import Batch, Given, Rows, read_entries
 from fourfold.keras.table import cells_of_predictions
 from fourfold.keras.tensors import Tensor, library_of
 from fourfold.summaries.counts import Cells
@@ -26,20 +26,21 @@ class _ByClass(CountingMetric):
         super().__init__(name, dtype, threshold=threshold, **rest)
         self.threshold = None if threshold is None else read_number("threshold", threshold)
 
-    def _count(self, given: Given) -> None:
-        xp = library_of(given.scores)
-        batch = read_entries(given.for_row_work(), sparse=True)
-        if len(batch.scores.shape) < 2:
-            batch = batch.with_last_axis()
-        table = self._table_for(batch)
-        if self._is_multiclass(table.columns):
+    def _rows(self, given: Given) -> Rows:
+        rows = read_entries(given, sparse=True)
+        if len(rows.scores.shape) < 2:
+            rows = rows.indexed((..., None))
+        self._fit_table_to(rows)
+        return rows
+
+    def _binned(self, rows: Rows) -> tuple[Batch, Tensor]:
+        xp, columns = library_of(rows.scores), rows.scores.shape[-1]
+        batch = rows.for_row_work().entries()
+        if self._is_multiclass(columns):
             winners = xp.argmax(batch.scores, -1)[..., None]
-            table.add(
-                self._checked(batch), xp.equal(winners, xp.arange(table.columns, dtype="int32"))
-            )
-        else:
-            threshold = DEFAULT_THRESHOLD if self.threshold is None else self.threshold
-            table.add(batch, batch.scores > threshold)
+            return self._checked(batch), xp.equal(winners, xp.arange(columns, dtype=winners.dtype))
+        threshold = DEFAULT_THRESHOLD if self.threshold is None else self.threshold
+        return batch, batch.scores > threshold
 
     def _is_multiclass(self, columns: int) -> bool:
         return self.threshold is None and columns > 1

@@ -13,7 +13,7 @@ from fourfold.keras.base import (
     read_number,
     serializable,
 )
-from fourfold.keras.batch import Given, read_entries
+from fourfold.keras.batch import Batch, Given, Rows, read_entries_for
 from fourfold.keras.grid import FineGrid, ListedGrid
 from fourfold.keras.table import Table, cells_at_cuts
 from fourfold.keras.tensors import Tensor, library_of
@@ -51,10 +51,12 @@ class _Constrained(CountingMetric):
     def thresholds(self) -> list[float]:
         return self._grid.thresholds().tolist()
 
-    def _count(self, given: Given) -> None:
-        batch = read_entries(given, sparse=self.class_id is not None)
-        batch = batch.of_class(self.class_id)
-        self._table.add(batch, self._grid.bins_of(batch.scores))
+    def _rows(self, given: Given) -> Rows:
+        return read_entries_for(given, self.class_id)
+
+    def _binned(self, rows: Rows) -> tuple[Batch, Tensor]:
+        batch = rows.entries().of_class(self.class_id)
+        return batch, self._grid.bins_of(batch.scores)
 
     def _cells(self) -> Cells:
         cells = cells_at_cuts(*self._read()[:2])

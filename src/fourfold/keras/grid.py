@@ -1,49 +1,73 @@
 """Sorts scores into a fixed number of bins, numbered from the highest score down."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from fourfold.base.types import Array
-from fourfold.keras.tensors import Tensor, entry_by_entry, library_of
+from fourfold.keras.tensors import Tensor, library_of, on_host
 
-_HALFWAY_LOGIT = 8.0
 _HUGE = 1e6
-_OVERFLOW_ROOM = 1 / 8
+# Just past the log-odds of the last float32 above 0, and of the last below 1.
+_LOG_ODDS = (-105.0, 17.5)
+# Each part of the scale has a share of the bins, half of which lie within its reach.
+_WIDE, _WIDE_REACH = 7 / 8, 8.0
+_CENTRE_REACH = 1 / 8
+_OUTSIDE = 1 / 8
 
 
-class FineGrid(NamedTuple):
-    """Bins by log-odds, so as fine near 0 and 1 as in between. They widen slowly and never end."""
+class FineGrid:
+    """Bins by log-odds, so as fine near 0 and 1 as in between. They widen slowly and never end.
 
-    bins: int
-    from_logits: bool = False
+    More of them lie around a probability of 0.5, where an untrained model's scores bunch.
+    """
+
+    def __init__(self, bins: int, from_logits: bool = False) -> None:
+        self.bins, self._from_logits = bins, from_logits
+        # Probabilities do not reach the far log-odds, which leaves those bins to the centre.
+        self._centre = 1 / 8 if from_logits else 1 / 6
+        with np.errstate(divide="ignore"):
+            low, high = self._place(np.array([-np.inf, np.inf])).tolist()
+        self._per_place = (bins - 1) / (high - low)
+        self._origin = high * self._per_place + 0.5
 
     def bins_of(self, scores: Tensor) -> Tensor:
-        return entry_by_entry(self._bins_of, scores, "int32")
-
-    def _bins_of(self, scores: Tensor) -> Tensor:
-        xp = library_of(scores)
-        if self.from_logits:
-            place = _squashed(scores)
-        else:
-            inside = xp.clip(scores, 0.0, 1.0)
-            log_odds = xp.log(inside / (1 - inside))
-            # Scores that are no probabilities keep their order, in the outer bins.
-            outside = _squashed(scores - inside)
-            place = _squashed(log_odds) * (1 - _OVERFLOW_ROOM) + outside * _OVERFLOW_ROOM
-        middle = (self.bins - 1) / 2
-        return xp.cast(middle + 0.5 - middle * place, "int32")
+        position = self._origin - self._per_place * self._place(scores)
+        return library_of(scores).cast(position, "int32")
 
     def thresholds(self) -> Array:
         """The edges between the bins, as ascending probabilities."""
-        middle = (self.bins - 1) / 2
-        place = (np.arange(self.bins - 1) + 0.5 - middle) / middle
-        if self.from_logits:
-            return _sigmoid(_unsquashed(place))
-        inside = np.clip(place, _OVERFLOW_ROOM - 1, 1 - _OVERFLOW_ROOM)
-        outside = _unsquashed((place - inside) / _OVERFLOW_ROOM)
-        return _sigmoid(_unsquashed(inside / (1 - _OVERFLOW_ROOM))) + outside
+        places = (self._origin - np.arange(self.bins - 1, 0, -1)) / self._per_place
+        if self._from_logits:
+            return _sigmoid(self._logits_at(places))
+        inside = np.clip(places, *self._place_of_logits(np.array(_LOG_ODDS)))
+        past = (places - inside) / _OUTSIDE
+        outside = _WIDE_REACH * past / (1 - abs(past)) + (past > 0)
+        return np.where(past, outside, _sigmoid(self._logits_at(inside)))
+
+    def _place(self, scores: Tensor) -> Tensor:
+        xp = library_of(scores)
+        if self._from_logits:
+            return self._place_of_logits(xp.clip(scores, -_HUGE, _HUGE))
+        inside = xp.clip(scores, 0.0, 1.0)
+        place = self._place_of_logits(xp.clip(xp.log(inside / (1 - inside)), *_LOG_ODDS))
+        if on_host(scores) and (scores == inside).all():
+            return place
+        # Scores that are no probabilities keep their order, in the outer bins.
+        outside = xp.clip(scores - inside, -_HUGE, _HUGE)
+        return place + _OUTSIDE * outside / (abs(outside) + _WIDE_REACH)
+
+    def _place_of_logits(self, logits: Tensor) -> Tensor:
+        size = abs(logits)
+        return logits * (_WIDE / (size + _WIDE_REACH) + self._centre / (size + _CENTRE_REACH))
+
+    def _logits_at(self, places: Array) -> Array:
+        """The inverse of `_place_of_logits`: the root of a quadratic."""
+        size = abs(places)
+        a = _WIDE + self._centre - size
+        b = (_WIDE - size) * _CENTRE_REACH + (self._centre - size) * _WIDE_REACH
+        c = size * _WIDE_REACH * _CENTRE_REACH
+        return np.sign(places) * (np.sqrt(b * b + 4 * a * c) - b) / (2 * a)
 
 
 class ListedGrid:
@@ -66,17 +90,6 @@ class ListedGrid:
 
     def thresholds(self) -> Array:
         return self._thresholds
-
-
-def _squashed(values: Tensor) -> Tensor:
-    """Onto (-1, 1), in order."""
-    values = library_of(values).clip(values, -_HUGE, _HUGE)
-    return values / (abs(values) + _HALFWAY_LOGIT)
-
-
-def _unsquashed(places: Array) -> Array:
-    with np.errstate(divide="ignore"):
-        return _HALFWAY_LOGIT * places / (1 - abs(places))
 
 
 def _sigmoid(logits: Array) -> Array:

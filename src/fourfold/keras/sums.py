@@ -1,13 +1,9 @@
 """Running sums by slot that stay exact past 2^24, where a float32 counter stops."""
 
 import keras
-import numpy as np
 from keras import ops
 
-from fourfold.base.blocks import BLOCK_CELLS
-from fourfold.base.types import Array
 from fourfold.keras.tensors import BACKEND, Tensor, as_tensor, library_of, on_host, side_by_side
-from fourfold.summaries.counting import class_mass
 
 _LANE_ENTRIES = 1024
 
@@ -17,21 +13,15 @@ class Sums:
 
     size: int
 
-    def add(self, slots: Tensor, weights: Tensor | None) -> None:
-        """Without weights, each entry adds 1."""
-        if on_host(slots):
-            self.add_totals(_totals_by_slot(slots, weights, self.size))
-        else:
-            self._scatter(slots, ops.ones_like(slots, "float32") if weights is None else weights)
+    def add(self, slots: Tensor, weights: Tensor) -> None:
+        """Tensors of the back end, with one entry for each addition."""
+        raise NotImplementedError
 
     def add_totals(self, totals: Tensor) -> None:
         """One for each slot, as integers or float64."""
         raise NotImplementedError
 
     def read(self, dtype: str) -> Tensor:
-        raise NotImplementedError
-
-    def _scatter(self, slots: Tensor, weights: Tensor) -> None:
         raise NotImplementedError
 
 
@@ -52,7 +42,7 @@ class WideSums(Sums):
         sums = _at_hand(self._sums)
         return library_of(sums).cast(sums, dtype)
 
-    def _scatter(self, slots: Tensor, weights: Tensor) -> None:
+    def add(self, slots: Tensor, weights: Tensor) -> None:
         sums, weights = _value(self._sums), ops.cast(weights, "float64")
         if BACKEND == "torch":  # its `ops.segment_sum` adds in float32
             self._sums.assign(sums.index_add(0, slots, weights))
@@ -78,7 +68,7 @@ class PairedSums(Sums):
         xp = library_of(high)
         return xp.cast(high, dtype) + xp.cast(low, dtype)
 
-    def _scatter(self, slots: Tensor, weights: Tensor) -> None:
+    def add(self, slots: Tensor, weights: Tensor) -> None:
         self._add_pair(*_sum_in_lanes(slots, weights, self.size))
 
     def _add_pair(self, batch: Tensor, lost: Tensor) -> None:
@@ -105,12 +95,6 @@ def _at_hand(variable: keras.Variable) -> Tensor:
     """In NumPy, if it can be."""
     (value,) = side_by_side(variable.value)
     return value if on_host(value) else _value(variable)
-
-
-def _totals_by_slot(slots: Array, weights: Array | None, size: int) -> Array:
-    if size > BLOCK_CELLS:  # a table for each block would outweigh the entries
-        return np.bincount(slots, weights, size)
-    return class_mass(slots, size, weights)
 
 
 def _exact_sum(one: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,17 +1,23 @@
 """The counting kernel that every metric shares. Its shape never depends on the data."""
 
+from collections.abc import Callable
+from functools import reduce
 from math import inf, prod
 
 import keras
 import numpy as np
 from keras import ops
 
-from fourfold.keras.batch import Batch
+from fourfold.base.blocks import BLOCK_CELLS, map_blocks
+from fourfold.base.types import Array
+from fourfold.keras.batch import Batch, Rows, as_floats
 from fourfold.keras.sums import make_sums
 from fourfold.keras.tensors import Tensor, library_of, on_host
 from fourfold.summaries.counts import Cells
 
-# Below this, a compiled step spends its time starting operations, and slots take the fewest.
+Binning = Callable[[Rows], tuple[Batch, Tensor]]
+
+# Below this, the time goes to starting operations, and slots take the fewest.
 _MANY_ENTRIES = 4096
 _USUAL_LENGTH = 32
 """Stands in for a length that is not known while tracing."""
@@ -28,12 +34,17 @@ class Table:
         self.columns, self.bins, self._span = columns, bins, columns * bins
         self._sums = make_sums(metric, 2 * self._span + 1)
 
-    def add(self, batch: Batch, bins: Tensor) -> None:
+    def add(self, rows: Rows, binned: Binning) -> None:
         """Count each entry in its bin. With several columns, the last axis runs over them."""
-        if self.bins == 2 and batch.weights is None and _is_worth_counting(batch.positive):
+        if on_host(rows.scores):
+            self._sums.add_totals(self._totals_in_blocks(rows, binned))
+            return
+        batch, bins = binned(rows)
+        if self._is_worth_counting(batch):
             self._sums.add_totals(self._count_flags(batch, bins))
         else:
-            self._sums.add(*self._slots_and_weights(batch, bins))
+            slots, weights = self._slots_and_weights(batch, bins)
+            self._sums.add(slots, ops.ones_like(slots, "float32") if weights is None else weights)
 
     def read(self, dtype: str) -> tuple[Tensor, Tensor, Tensor]:
         """The positives and the negatives, each (columns, bins); then the faulty entries."""
@@ -41,31 +52,55 @@ class Table:
         by_truth = _reshaped(sums[:-1], (2, self.columns, self.bins))
         return by_truth[1], by_truth[0], sums[-1]
 
+    def _totals_in_blocks(self, rows: Rows, binned: Binning) -> Array:
+        """Each block goes from scores to totals while it is in cache."""
+        scores, is_light = rows.scores, self.bins == 2 and rows.weights is None
+        # Small blocks of light work would queue for the interpreter lock. Each fills a table.
+        step = max(BLOCK_CELLS * (4 if is_light else 1), 8 * self._sums.size)
+        if scores.size <= step:
+            return self._totals(*binned(rows))
+        width = scores[0].size * BLOCK_CELLS / step
+        parts = map_blocks(
+            lambda block: self._totals(*binned(rows.part(block))), len(scores), width
+        )
+        return reduce(np.add, parts)
+
+    def _totals(self, batch: Batch, bins: Array) -> Array:
+        if self._is_worth_counting(batch):
+            return self._count_flags(batch, bins)
+        slots, weights = self._slots_and_weights(batch, bins)
+        if weights is not None and self._span == 2 and len(slots) >= _MANY_ENTRIES:
+            return _weigh_in_turn(slots, weights, self._sums.size)
+        return np.bincount(slots, weights, self._sums.size)
+
+    def _is_worth_counting(self, batch: Batch) -> bool:
+        lengths = [length or _USUAL_LENGTH for length in batch.positive.shape]
+        return self.bins == 2 and batch.weights is None and prod(lengths) >= _MANY_ENTRIES
+
     def _count_flags(self, batch: Batch, flagged: Tensor) -> Tensor:
         """Booleans are counted many times faster than entries are added to slots."""
         xp = library_of(batch.positive)
         flagged = xp.cast(flagged, "bool")
         found = batch.positive & flagged
-        marks = [
-            _reshaped(_spread(own, found), (-1, self.columns))
-            for own in (found, batch.positive, flagged)
-        ]
-        tp, positives, flags = (xp.sum(own, 0) for own in marks)
+        tp, positives, flags = (
+            _count(_spread(own, found), self.columns) for own in (found, batch.positive, flagged)
+        )
         fp, fn = flags - tp, positives - tp
-        tn = xp.shape(marks[0])[0] - positives - fp
+        tn = prod(xp.shape(found)) // self.columns - positives - fp
         cells = xp.transpose(_reshaped(xp.stack([tn, fp, fn, tp]), (2, 2, -1)), (0, 2, 1))
-        faults = xp.sum(~batch.sound)[None]
+        faults = _count(~batch.sound, 1)
         return xp.concatenate([_reshaped(cells, (-1,)), faults])
 
     def _slots_and_weights(self, batch: Batch, bins: Tensor) -> tuple[Tensor, Tensor | None]:
         xp, sound, weights = library_of(batch.sound), batch.sound, batch.weights
-        slots = xp.cast(batch.positive, "int32") * self._span + xp.cast(bins, "int32")
+        kind = np.min_scalar_type(self._sums.size) if on_host(sound) else "int32"
+        slots = xp.cast(batch.positive, kind) * self._span + xp.cast(bins, kind)
         if self.columns > 1:
-            slots = slots + xp.arange(0, self._span, self.bins, dtype="int32")
+            slots = slots + xp.arange(0, self._span, self.bins, dtype=kind)
         if weights is not None:
             sound = sound & (weights >= 0) & (weights < inf)
         if on_host(sound) and sound.all():
-            slots, _ = np.broadcast_arrays(slots, sound)
+            slots = slots if slots.shape == sound.shape else np.broadcast_arrays(slots, sound)[0]
         else:
             slots = xp.where(sound, slots, 2 * self._span)
             if weights is not None:
@@ -75,9 +110,21 @@ class Table:
         return _reshaped(slots, (-1,)), weights
 
 
-def _is_worth_counting(entries: Tensor) -> bool:
-    lengths = [length or _USUAL_LENGTH for length in entries.shape]
-    return on_host(entries) or prod(lengths) >= _MANY_ENTRIES
+def _count(marks: Tensor, columns: int) -> Tensor:
+    """How many are true in each column."""
+    xp = library_of(marks)
+    if not on_host(marks) and len(marks.shape) > 1 and (marks.shape[0] or inf) < 2**24:
+        # XLA is quickest down the rows and in float32, which is exact for so few.
+        marks = xp.cast(xp.sum(as_floats(marks), 0), "int32")
+    return xp.sum(_reshaped(marks, (-1, columns)), 0)
+
+
+def _weigh_in_turn(slots: Array, weights: Array, size: int) -> Array:
+    """For a few slots this beats `bincount`, and leaves the interpreter lock to other threads."""
+    totals = np.zeros(size)
+    for slot in range(slots.min(), slots.max() + 1):
+        totals[slot] = np.einsum("i->", weights * (slots == slot).view(np.uint8), dtype=np.float64)
+    return totals
 
 
 def _spread(values: Tensor, like: Tensor) -> Tensor:

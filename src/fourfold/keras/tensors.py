@@ -1,6 +1,5 @@
 """Where the work is done: in NumPy if the values are at hand, and otherwise by the back end."""
 
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias
 
@@ -8,7 +7,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from fourfold.base.blocks import by_column, map_rows
+from fourfold.base.blocks import by_column
 from fourfold.keras import host
 from fourfold.summaries.scores import is_narrow
 
@@ -37,13 +36,14 @@ def library_of(values: Tensor) -> Any:
 
 def side_by_side(*values: Any) -> list[Tensor]:
     """All as NumPy arrays if none is being traced or on an accelerator, or else all as tensors."""
-    given = [
-        own if own is None or on_host(own) or ops.is_tensor(own) else ops.convert_to_tensor(own)
-        for own in values
-    ]
-    if all(own is None or _is_at_hand(own) for own in given):
-        return [own if own is None else _as_array(own) for own in given]
-    return [ops.convert_to_tensor(own) if on_host(own) else own for own in given]
+    if not _are_at_hand(values):
+        values = tuple(
+            own if own is None or on_host(own) or ops.is_tensor(own) else ops.convert_to_tensor(own)
+            for own in values
+        )
+        if not _are_at_hand(values):
+            return [ops.convert_to_tensor(own) if on_host(own) else own for own in values]
+    return [own if own is None else _as_array(own) for own in values]
 
 
 def as_tensor(values: Tensor, dtype: str) -> Tensor:
@@ -53,13 +53,6 @@ def as_tensor(values: Tensor, dtype: str) -> Tensor:
         return ops.convert_to_tensor(torch.from_numpy(np.array(values)), dtype)
     array = np.array(values, dtype)
     return _handed_to_jax(array) if BACKEND == "jax" else ops.convert_to_tensor(array, dtype)
-
-
-def entry_by_entry(convert: Callable[[Tensor], Tensor], values: Tensor, dtype: str) -> Tensor:
-    """`convert(values)`; in NumPy, a block at a time."""
-    if not on_host(values) or not values.ndim:
-        return convert(values)
-    return map_rows(convert, values, np.empty_like(values, dtype))
 
 
 def for_row_work(values: Tensor) -> Tensor:
@@ -77,6 +70,10 @@ def without_warnings() -> AbstractContextManager[Any]:
 def _torch_is_compiling() -> bool:
     """It traces NumPy's calls too."""
     return BACKEND == "torch" and torch.compiler.is_compiling()
+
+
+def _are_at_hand(values: tuple[Any, ...]) -> bool:
+    return all(own is None or _is_at_hand(own) for own in values)
 
 
 def _is_at_hand(values: Tensor) -> bool:
@@ -98,4 +95,6 @@ def _is_at_hand(values: Tensor) -> bool:
 def _as_array(values: Tensor) -> Tensor:
     if BACKEND == "torch" and not on_host(values):
         values = (values.float() if values.dtype == torch.bfloat16 else values).numpy(force=True)
+    elif BACKEND == "tensorflow" and isinstance(values, tf.Variable):
+        values = values.value()  # NumPy takes twice as long to read the variable itself
     return np.asarray(values)

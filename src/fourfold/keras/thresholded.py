@@ -13,7 +13,7 @@ from fourfold.keras.base import (
     serializable,
     zero_if_undefined,
 )
-from fourfold.keras.batch import Batch, Given, read_entries
+from fourfold.keras.batch import Batch, Given, Rows, read_entries_for
 from fourfold.keras.table import Table, cells_of_predictions
 from fourfold.keras.tensors import Tensor, library_of
 from fourfold.summaries.counts import Cells
@@ -35,24 +35,30 @@ class _AtThresholds(CountingMetric):
             raise InputError("thresholds is empty: give one or more, or leave it out.")
         self._table = Table(self, len(self.thresholds))
 
-    def _count(self, given: Given) -> None:
-        batch = read_entries(given, sparse=self.class_id is not None)
+    def _rows(self, given: Given) -> Rows:
+        rows, k = read_entries_for(given, self.class_id), self.top_k
+        if k is None:
+            return rows
+        if k > ((columns := rows.scores.shape[-1]) or k):
+            raise InputError(f"top_k={k} is more than the {columns} columns of y_pred.")
+        return rows.as_matrix()
+
+    def _binned(self, rows: Rows) -> tuple[Batch, Tensor]:
+        batch = rows.entries()
         if self.top_k is not None:
             batch = self._among_the_top(batch, self.top_k)
         batch = batch.of_class(self.class_id)
         if len(self.thresholds) == 1:
-            self._table.add(batch, batch.scores > self.thresholds[0])
-        else:
-            batch = batch.with_last_axis()
-            cuts = library_of(batch.scores).array(list(self.thresholds), "float32")
-            self._table.add(batch, batch.scores > cuts)
+            return batch, batch.scores > self.thresholds[0]
+        batch = batch.with_last_axis()
+        return batch, batch.scores > library_of(batch.scores).array(
+            list(self.thresholds), "float32"
+        )
 
     def _among_the_top(self, batch: Batch, k: int) -> Batch:
         """Let only each row's `k` largest scores pass a threshold. The first of a tie wins."""
         xp = library_of(batch.scores)
         scores = batch.scores
-        if k > (scores.shape[-1] or k):
-            raise InputError(f"top_k={k} is more than the {scores.shape[-1]} columns of y_pred.")
         last = xp.top_k(scores, k)[0][..., -1:]
         above, tied = scores > last, scores == last
         free = k - xp.sum(xp.cast(above, "int32"), -1, keepdims=True)
