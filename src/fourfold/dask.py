@@ -1,8 +1,9 @@
-"""`evaluate` for Dask dataframes and arrays: one summary a partition, merged as a tree."""
+"""`evaluate` for Dask dataframes and arrays: partitions become summaries, merged as a tree."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
 from functools import partial
+from math import ceil
 from typing import Any, NamedTuple, Unpack
 from uuid import uuid4
 
@@ -20,6 +21,8 @@ __all__ = ["evaluate"]
 
 # A merge sorts all the scores that it is given, so a wide tree sorts each fewer times.
 _FAN_IN = 16
+# A summary of fewer values costs more to start and to merge than to fill.
+_FEW_VALUES = 1 << 17
 
 
 def evaluate(
@@ -51,7 +54,17 @@ def evaluate(
         "cluster": cluster,
     }
     layout, sources = _read({role: own for role, own in given.items() if own is not None}, data)
-    return _tree(blank, layout, _side_by_side(sources)).compute(scheduler=client).result()
+    tree = _tree(blank, layout, _side_by_side(sources), _run_length(sources.values()))
+    return tree.compute(scheduler=client).result()
+
+
+class _Partition(NamedTuple):
+    number: int
+    blocks: Sequence[Any]
+
+
+_Part = Accumulator | list[_Partition]
+"""A summary, or small partitions that wait to share one."""
 
 
 class _Layout(NamedTuple):
@@ -71,41 +84,54 @@ class _Layout(NamedTuple):
         return self.named | given | ({"by": by} if by else {})
 
 
-def _tree(blank: Accumulator, layout: _Layout, columns: list[list[Delayed]]) -> Delayed:
+def _tree(blank: Accumulator, layout: _Layout, columns: list[list[Delayed]], run: int) -> Delayed:
     """One layer of tasks: a call of `dask.delayed` for each takes longer than a small partition."""
     name = f"fourfold-{uuid4().hex}"
     tasks: dict[Any, Any] = {}
 
-    def added(work: Callable[..., Accumulator], keys: Iterable[Any]) -> Any:
+    def added(work: Callable[..., _Part], *keys: Any) -> Any:
         key = name, len(tasks)
         tasks[key] = work, *keys
         return key
 
+    keys = [[block.key for block in blocks] for blocks in zip(*columns, strict=True)]
     parts = [
-        added(partial(_summarize, blank, layout, number), (block.key for block in blocks))
-        for number, blocks in enumerate(zip(*columns, strict=True))
+        added(partial(_summarize, blank, layout, at), keys[at : at + run])
+        for at in range(0, len(keys), run)
     ]
-    while len(parts) > 1:
-        starts = range(0, len(parts), _FAN_IN)
-        parts = [added(partial(_merge, blank), parts[at : at + _FAN_IN]) for at in starts]
+    merge = partial(_merge, blank, layout)
+    while len(parts) > _FAN_IN:
+        parts = [added(merge, *parts[at : at + _FAN_IN]) for at in range(0, len(parts), _FAN_IN)]
+    root = added(merge, *parts)
     # The blocks of a collection share one graph.
     graph = HighLevelGraph.from_collections(name, tasks, [blocks[0] for blocks in columns])
-    return Delayed(parts[0], graph, layer=name)
+    return Delayed(root, graph, layer=name)
 
 
-def _summarize(blank: Accumulator, layout: _Layout, number: int, *blocks: Any) -> Accumulator:
-    accumulator = _another(blank)
-    try:
-        accumulator.update_state(**layout.arguments(blocks))
-    except InputError as error:
-        raise InputError(f"In partition {number:,} (counting from 0): {error}") from None
-    return _merge(blank, accumulator)  # reduces a small batch too, which would otherwise wait
+def _run_length(sources: Collection[Any]) -> int:
+    """How many partitions one task takes: several, if they are known to be small."""
+    if not all(isinstance(source, da.Array) for source in sources):
+        return 1
+    values = sum(source.size for source in sources)  # NaN if unknown
+    return ceil(_FEW_VALUES * next(iter(sources)).numblocks[0] / values) if values > 0 else 1
 
 
-def _merge(blank: Accumulator, *parts: Accumulator) -> Accumulator:
+def _summarize(blank: Accumulator, layout: _Layout, first: int, run: list[list[Any]]) -> _Part:
+    partitions = [_Partition(*own) for own in enumerate(run, first)]
+    values = sum(block.size for blocks in run for block in blocks)
+    return partitions if values < _FEW_VALUES else _merge(blank, layout, partitions)
+
+
+def _merge(blank: Accumulator, layout: _Layout, *parts: _Part) -> Accumulator:
     """Into a new accumulator: Dask may use a part again if a worker dies."""
-    whole = _another(blank)
-    whole.merge_state(parts)
+    read, whole = _another(blank), _another(blank)
+    for number, blocks in (own for part in parts if isinstance(part, list) for own in part):
+        try:
+            read.update_state(**layout.arguments(blocks))
+        except InputError as error:
+            raise InputError(f"In partition {number:,} (counting from 0): {error}") from None
+    # This also reduces the small batches, which would otherwise wait.
+    whole.merge_state([read, *(part for part in parts if isinstance(part, Accumulator))])
     return whole
 
 
@@ -137,7 +163,7 @@ def _only_columns(data: Any, names: list[str]) -> Any:
     """So that Dask reads no others. With a name that is wrong, the error should list them all."""
     if not isinstance(data, dd.DataFrame):
         raise InputError(f"data must be a Dask dataframe, not {type(data).__name__}.")
-    return data[list(dict.fromkeys(names))] if set(names) <= set(data.columns) else data
+    return data[list(dict.fromkeys(names))] if set(names) < set(data.columns) else data
 
 
 def _side_by_side(sources: dict[str, Any]) -> list[list[Delayed]]:

@@ -87,6 +87,13 @@ def client():
         yield client
 
 
+@pytest.fixture(params=[1, 250, 1 << 17], ids=["each alone", "some together", "all together"])
+def _any_grouping(request, monkeypatch):
+    """On local threads only: workers in other processes keep the usual limit."""
+    monkeypatch.setattr("fourfold.dask._FEW_VALUES", request.param)
+
+
+@pytest.mark.usefixtures("_any_grouping")
 @pytest.mark.parametrize("name", CASES)
 def test_a_dataframe_gives_the_report_of_all_rows(name, client):
     expected = ff.evaluate(**CASES[name], data=TABLE)
@@ -121,6 +128,25 @@ def test_a_worker_dies_midway(name, client, tmp_path):
     client.wait_for_workers(2)
 
 
+def test_large_and_small_partitions_on_a_cluster(client):
+    random = np.random.default_rng(2)
+    chunks = ((10, 70_000, 0, 500, 90_000, 90_000, 3),)
+    truth, scores = random.random((2, sum(*chunks)))
+    truth = truth < scores
+    report = evaluate(
+        da.from_array(truth, chunks), scores=da.from_array(scores, chunks), client=client
+    )
+    assert_same_report(report, ff.evaluate(truth, scores=scores))
+
+
+@pytest.mark.usefixtures("_any_grouping")
+def test_a_fault_in_an_array_names_its_partition():
+    truth, scores = TABLE["y"].to_numpy(), TABLE["p"].mask(TABLE.index == 205).to_numpy()
+    with pytest.raises(ff.InputError, match=r"In partition 10 .*NaN score in row 5 "):
+        evaluate(da.from_array(truth, 20), scores=da.from_array(scores, 20))
+
+
+@pytest.mark.usefixtures("_any_grouping")
 def test_arrays_with_different_chunks(client):
     truth, scores = TABLE["kind"].to_numpy() - 1, TABLE[["sa", "sb", "sc"]].to_numpy()
     chunked = da.from_array(truth, chunks=(tuple(np.diff(EDGES).tolist()),))
@@ -128,6 +154,7 @@ def test_arrays_with_different_chunks(client):
     assert_same_report(report, ff.evaluate(truth, scores=scores))
 
 
+@pytest.mark.usefixtures("_any_grouping")
 def test_multilabel_arrays_whose_first_chunk_looks_one_hot():
     random = np.random.default_rng(1)
     truth, scores = random.integers(0, 2, (200, 3)), random.random((200, 3))
