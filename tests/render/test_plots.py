@@ -210,3 +210,18 @@ def test_ticks_follow_the_limits_that_a_caller_sets(ax):
     result("binary").plot("roc", ax).set_xlim(0, 0.1)
     np.testing.assert_allclose(ax.get_xticks(), np.linspace(0, 0.1, len(ax.get_xticks())))
     assert len(ax.get_xticks()) > 2
+
+
+@pytest.mark.parametrize("size", [(2.8, 2.4), (5.6, 4.6)])
+@pytest.mark.parametrize("share", [0.02, 0.12, 0.2, 0.3, 0.5, 0.9])
+def test_the_legend_leaves_the_base_rate_in_view(share, size):
+    random = np.random.default_rng(0)
+    truth = random.random(2000) < share
+    scores = 1 / (1 + np.exp(1 - 1.5 * truth - random.normal(size=2000)))
+    figure = Figure(size, layout="constrained")
+    ax = figure.subplots()
+    ff.evaluate(truth, scores=scores).plot("pr", ax)
+    figure.draw_without_rendering()
+    box, (_, level) = ax.get_legend().get_window_extent(), ax.transData.transform((0, truth.mean()))
+    assert not box.y0 < level < box.y1
+    assert ax.bbox.y0 <= box.y0 < box.y1 <= ax.bbox.y1

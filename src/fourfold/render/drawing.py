@@ -37,7 +37,14 @@ from fourfold.render.language import Language
 
 LETTER_WIDTH = 6.5
 """In points."""
-_QUIET_LEGEND = {"fontsize": "small", "edgecolor": "none", "fancybox": False}
+_QUIET_LEGEND = {
+    "fontsize": "small",
+    "edgecolor": "none",
+    "fancybox": False,
+    "labelspacing": 0.25,
+    "borderpad": 0.2,
+    "handletextpad": 0.5,
+}
 
 
 def draw(chart: Chart, ax: Axes | None, reader: Language) -> Axes:
@@ -109,7 +116,21 @@ def _lines(chart: Lines, ax: Axes, reader: Language) -> None:
         _marks(chart.marks, ax, reader)
     _quieten(ax)
     draw_axes(ax, chart.x, chart.y, reader)
-    draw_legend(ax, chart.legend, reader, **_QUIET_LEGEND)
+    draw_legend(ax, chart.legend, reader, borderaxespad=0.3, **_QUIET_LEGEND)
+    if chart.floor is not None:
+        _keep_legend_off(chart.floor, ax)
+
+
+def _keep_legend_off(floor: float, ax: Axes) -> None:
+    """Under the line if it fits there, or else over it. "best" thinks little of a straight line."""
+    legend: Any = ax.get_legend()
+    low, high = ax.get_ylim()
+    level = (floor - low) / (high - low)
+    height = (1.3 * len(legend.get_texts()) + 0.5) * legend.prop.get_size() / length_of(ax.yaxis)
+    if level > min(height, 0.5):
+        legend.set_loc("lower right")
+    else:
+        legend.set_bbox_to_anchor((0, level, 1, 1 - level))
 
 
 def _marks(marks: Marks, ax: Axes, reader: Language) -> None:

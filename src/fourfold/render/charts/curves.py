@@ -69,11 +69,12 @@ def pr(sources: Sequence[Source]) -> Lines:
         Line(own.legend("AP", "average_precision"), *_in_steps(*own.points("pr")))
         for own in sources
     ]
+    share = None
     if len(shares := {own.share for own in sources}) == 1:
         (share,) = shares
         lines.append(Line(base_rate(number(share)), _UNIT, np.full(2, share), "reference"))
     title = phrase("Precision against recall")
-    return Lines(title, Axis(title_of("recall")), Axis(title_of("precision")), lines)
+    return Lines(title, Axis(title_of("recall")), Axis(title_of("precision")), lines, floor=share)
 
 
 def det(sources: Sequence[Source]) -> Lines:

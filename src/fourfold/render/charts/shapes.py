@@ -49,6 +49,8 @@ class Lines(NamedTuple):
     marks: Marks | None = None
     legend: str = "best"
     """The corner that the lines usually leave free."""
+    floor: float | None = None
+    """The height of a level line that the others mostly stay above."""
 
 
 class Heatmap(NamedTuple):
