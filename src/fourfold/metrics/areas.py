@@ -7,22 +7,16 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from fourfold.base.blocks import by_column, map_blocks, map_tasks, width_of
+from fourfold.base.blocks import LIGHT, by_column, map_blocks, map_tasks, width_of
 from fourfold.base.errors import InputError
 from fourfold.base.types import Array
 from fourfold.formulas import relevance
 from fourfold.formulas.areas import partial_roc_auc, roc_auc_ovo_weighted, trapezoid
 from fourfold.formulas.ranking import average_precision, roc_auc, roc_auc_ovo
 from fourfold.inputs.labels import Labels
-from fourfold.inputs.numbers import as_floats
+from fourfold.inputs.numbers import as_floats, furthest_from_one
 from fourfold.metrics import options, reading
-from fourfold.metrics.scored import (
-    Scored,
-    check_sorted,
-    column_classes,
-    furthest_from_one,
-    read_ranked,
-)
+from fourfold.metrics.scored import Scored, check_sorted, column_classes, read_ranked
 from fourfold.metrics.undefined import warn, warn_undefined
 from fourfold.summaries.ranking import Ranking
 
@@ -136,7 +130,7 @@ def auc(x: Any, y: Any) -> float:
             raise InputError("x both rises and falls. Sort the points by x.")
         return trapezoid(points, ys[start : stop + 1])
 
-    area = sum(map_blocks(area_over, len(xs) - 1))
+    area = sum(map_blocks(area_over, len(xs) - 1, LIGHT))
     return -area if falls else area
 
 

@@ -11,13 +11,13 @@ from fourfold.base.errors import InputError, RowError, listing
 from fourfold.base.types import Array
 from fourfold.formulas import rows as formulas
 from fourfold.inputs.batch import Batch
+from fourfold.inputs.numbers import furthest_from_one
 from fourfold.metrics import options, reading
 from fourfold.metrics.means import over_rows
 from fourfold.metrics.scored import (
     Scored,
     batch_of,
     column_classes,
-    furthest_from_one,
     read_scored,
 )
 from fourfold.metrics.undefined import warn, warn_undefined

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.base.blocks import largest, map_blocks, smallest, width_of
+from fourfold.base.blocks import largest, smallest, width_of
 from fourfold.base.errors import InputError, listing
 from fourfold.base.types import Array, Label, Task
 from fourfold.inputs.batch import Batch, Outputs
@@ -108,16 +108,6 @@ def check_sorted(labels: Any, classes: Sequence[Label]) -> None:
     check_distinct(listed)
     if listed != sorted(listed):
         raise InputError(f"labels must be sorted, as the score columns are: got {listing(listed)}.")
-
-
-def furthest_from_one(scores: Array) -> float:
-    """How far the sum of any row is from 1."""
-
-    def furthest(block: slice) -> float:
-        sums = np.einsum("ij->i", scores[block])
-        return max(largest(sums) - 1, 1 - smallest(sums))
-
-    return max(map_blocks(furthest, *scores.shape))
 
 
 def batch_of(truth: Array, scores: Array, weights: Array | None) -> Batch:
