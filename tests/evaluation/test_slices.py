@@ -2,6 +2,8 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import fourfold as ff
@@ -105,3 +107,51 @@ def test_slices_can_be_pickled():
     slices = ff.evaluate([0, 1, 0, 1], scores=[0.2, 0.3, 0.1, 0.8], by=list("aabb")).slices
     copies = pickle.loads(pickle.dumps(slices))
     assert [(own.by, own.metrics) for own in copies] == [(own.by, own.metrics) for own in slices]
+
+
+LONG_IDS = [2**60 + 1, 2**60 + 2, None, 2**60 + 1]
+
+
+def rows_by_key(by):
+    slices = ff.evaluate([0, 1, 1, 0], [0, 1, 0, 0], by=by).slices
+    return {tuple(own.by.values()): own.rows for own in slices}
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        LONG_IDS,
+        pl.Series(LONG_IDS),
+        pl.Series(LONG_IDS, dtype=pl.UInt64),
+        pa.array(LONG_IDS),
+        pd.Series(LONG_IDS, dtype="Int64"),
+        pd.Series(LONG_IDS, dtype="int64[pyarrow]"),
+        pd.array(LONG_IDS, dtype="UInt64"),
+    ],
+)
+def test_long_ids_stay_apart_beside_a_missing_one(ids):
+    assert rows_by_key(ids) == {(2**60 + 1,): 2, (2**60 + 2,): 1, (None,): 1}
+    assert ff.evaluate(ids, [2**60 + 1] * 4, ignore=float("nan"))["accuracy"].value == 2 / 3
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_each_column_of_a_frame_keeps_its_type(frame):
+    ids = [2**60 + 1, 2**60 + 2] * 2
+    found = rows_by_key(frame({"id": ids, "dose": [0.5] * 4, "new": [True] * 4}))
+    assert found == {(ids[0], 0.5, True): 2, (ids[1], 0.5, True): 2}
+    assert all(key[2] is True for key in found)
+
+
+@pytest.mark.parametrize("unit", ["ms", "us", "ns"])
+@pytest.mark.parametrize("container", [np.asarray, pl.Series, pd.Series])
+def test_times_name_their_slices_in_any_unit(container, unit):
+    days = np.array(["2020-01-01", "2020-04-01", "NaT", "2020-01-01"], f"M8[{unit}]")
+    wanted = {("2020-01-01 00:00:00",): 2, ("2020-04-01 00:00:00",): 1, (None,): 1}
+    assert rows_by_key(container(days)) == wanted
+
+
+def test_times_a_nanosecond_apart_stay_apart():
+    assert rows_by_key(np.array([0, 1, 1, 0], "M8[ns]")) == {
+        ("1970-01-01 00:00:00",): 2,
+        ("1970-01-01T00:00:00.000000001",): 2,
+    }

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fourfold.base.errors import InputError
-from fourfold.inputs.columns import Column, select, to_column
+from fourfold.inputs.columns import Column, columns_of, select, to_column
 from fourfold.inputs.labels import coded
 
 _SINGLE_ROLES = ("truth", "pred", "scores", "weights", "top_score", "cluster")
@@ -92,9 +92,9 @@ def _slicing_columns(by: Any, data: Any) -> dict[str, Column] | None:
         names = [by] if isinstance(by, str) else by
         if all(isinstance(name, str) for name in names):
             return {name: select(data, name, "by") for name in names} or None
+    if hasattr(type(by), "columns"):  # as one matrix, its columns would have to share a type
+        by = columns_of(by, "by")
     if isinstance(by, Mapping):
         return {str(name): to_column(own, "by") for name, own in by.items()} or None
     column = to_column(by, "by")
-    if column.values.ndim == 2 and column.names:
-        return {name: Column(column.values[:, at]) for at, name in enumerate(column.names)}
     return {column.names[0] if column.names else "group": column}

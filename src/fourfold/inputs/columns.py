@@ -179,6 +179,14 @@ def _from_scipy(matrix: Any, role: str) -> Column:
     return Column(matrix.toarray())
 
 
+def _numbers_of(series: Any, are_whole: bool) -> Array:
+    """A missing value turns whole numbers into floats, in which long ids would run together."""
+    values: Array = series.to_numpy()
+    if are_whole and values.dtype.kind == "f" and (abs(values) >= 2**53).any():
+        return np.array(list(series), object)
+    return values
+
+
 def _from_pandas(source: Any, role: str) -> Column:
     import pandas as pd
 
@@ -192,7 +200,7 @@ def _from_pandas(source: Any, role: str) -> Column:
     names = (name,) if isinstance(name, str) else None
     index = source.index if isinstance(source, pd.Series) else None
     if source.dtype.kind in "biuf":
-        return Column(source.to_numpy(), None, names, index)
+        return Column(_numbers_of(source, source.dtype.kind in "iu"), None, names, index)
     cells = source if index is None else source.array
     if isinstance(cells.dtype, pd.CategoricalDtype):
         codes, categories = cells.codes, cells.categories
@@ -220,7 +228,7 @@ def _from_polars(source: Any, role: str) -> Column:
         return Column(source.to_numpy())
     names = (source.name,) if source.name else None
     if not isinstance(kind, pl.String | pl.Categorical | pl.Enum):
-        return Column(source.to_numpy(), None, names)
+        return Column(_numbers_of(source, kind.is_integer()), None, names)
     categories = [text for text in source.unique().to_list() if text is not None]
     codes = source.cast(pl.Enum(categories)).to_physical()
     if codes.has_nulls():

@@ -1,7 +1,7 @@
 """Labels become small integer codes, without the sort that `np.unique` would run."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Any
 
@@ -38,6 +38,8 @@ def factorize(values: Array) -> tuple[Array, Sequence[Any]]:
         return values.astype(np.uint8), (False, True)
     if kind in "iuf":
         return _numbers(values)
+    if kind in "mM":
+        return _by_sorting(values, _listed_times)
     if kind in "US" and len(values) > _FEW_TEXTS and values.itemsize:
         return _fixed_width_text(values)
     return _objects(values.tolist())
@@ -95,10 +97,23 @@ def _narrow_floats(values: Array, codes: Array) -> int:
     return largest(codes) if (codes == values).all() else 256
 
 
-def _by_sorting(values: Array) -> tuple[Array, Sequence[Any]]:
+def _by_sorting(
+    values: Array, listed: Callable[[Array], list[Any]] = np.ndarray.tolist
+) -> tuple[Array, Sequence[Any]]:
     categories = np.unique(values)
     codes = np.empty(len(values), code_type(len(categories)))
-    return map_rows(categories.searchsorted, values, codes), categories.tolist()
+    return map_rows(categories.searchsorted, values, codes), listed(categories)
+
+
+def _listed_times(times: Array) -> list[Any]:
+    """Python's times end at microseconds, so `tolist` gives bare numbers for nanoseconds."""
+    if np.datetime_data(times.dtype)[0] != "ns":
+        return times.tolist()
+    rounded = times.astype(f"{times.dtype.kind}8[us]")
+    listed = rounded.astype(object)
+    finer = (rounded != times) & ~np.isnat(times)
+    listed[finer] = times[finer].astype(str)
+    return listed.tolist()
 
 
 def _objects(items: Sequence[Any], known: Sequence[Any] = ()) -> tuple[Array, Sequence[Any]]:
