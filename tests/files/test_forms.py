@@ -249,6 +249,19 @@ def test_an_object_among_labels_is_named(cli, name):
     assert cli.report(name, "--pred", "pred", "--missing", "drop")["rows"] == 2
 
 
+@pytest.mark.parametrize(
+    ("row", "found"),
+    [
+        ('{"y": NaN, "p": 0.5}', "'y' has NaN in place of a label."),
+        ('{"y": 1, "p": NaN}', "'p' has 'NaN', which is not a number."),
+        ('{"y": 1, "p": " "}', "'p' is empty."),
+    ],
+)
+def test_nan_in_json_is_named(cli, row, found):
+    name = cli.write(f'{{"y": 0, "p": 0.1}}\n{row}\n', "rows.jsonl")
+    assert cli.refusal(name).startswith(f"rows.jsonl, line 2, column {found}")
+
+
 def test_an_object_among_scores_is_named(cli, small_chunks):
     lines = ['{"y": 1, "p": 0.9}', '{"y": 0, "p": 0.1}', ""] * 40 + ['{"y": 1, "p": {"a": 0.5}}']
     assert cli.refusal(cli.write("\n".join(lines), "rows.jsonl")).startswith(

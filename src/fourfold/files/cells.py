@@ -73,7 +73,7 @@ class Cells(ABC):
         cells = chunk.columns[name]
         text = str(cells[row] or "") if cells.dtype.is_float() else as_text(cells[row : row + 1])[0]
         place = chunk.place
-        text = text or place.table.object_at(int(place.lines[row]), name)
+        text = text or place.table.unread_at(int(place.lines[row]), name)
         return place.name(row, [name]), tidy(text or "")
 
 

@@ -36,11 +36,11 @@ class JsonTable(Table):
         columns = {name: _cells(self._records, self._keys[name]) for name in wanted}
         yield Chunk(Place(self, range(1, len(self._records) + 1)), columns)
 
-    def object_at(self, line: int, column: str) -> str | None:
+    def unread_at(self, line: int, column: str) -> str | None:
         record = self._record(line)
         values = (_values_at([record], path)[0] for path in self._keys[column])
-        objects = (json.dumps(own, ensure_ascii=False) for own in values if type(own) is dict)
-        return _spelled(next(objects, None))
+        texts = (json.dumps(own, ensure_ascii=False) for own in values if own not in (None, ""))
+        return _spelled(next(texts, None))
 
     def _record(self, line: int) -> Record:
         return self._records[line - 1]

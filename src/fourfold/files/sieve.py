@@ -115,6 +115,8 @@ class Sieve:
             found = f"has {text[:60]!r}, which is not a number"
         elif text.startswith("{"):
             found = f"has the object {text[:60]!r}, which is not a label"
+        elif text == "NaN":
+            found = "has NaN in place of a label"
         if cells in self.preds:
             advice = "leave such rows out with --missing drop, or count them with --missing wrong"
         elif self._missing == "wrong":

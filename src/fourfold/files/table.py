@@ -80,8 +80,8 @@ class Table(ABC):
     def chunks(self, wanted: Wanted) -> Iterator[Chunk]:
         """Every row that is not blank, in order."""
 
-    def object_at(self, line: int, column: str) -> str | None:
-        """A JSON object is read as an empty cell. This gives its text, for a message."""
+    def unread_at(self, line: int, column: str) -> str | None:
+        """JSON's objects and NaN are read as empty cells. This gives the text, for a message."""
         return None
 
 
