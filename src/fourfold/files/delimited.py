@@ -121,15 +121,15 @@ class DelimitedTable(Table):
 
     def _parse(self, labels: Labels, plain: list[str], text: bytes) -> tuple[_Block, bytes]:
         """The block, by the fastest way that is sure of it, and its text."""
-        block = None
-        if not self._has_odd_quotes(text):
+        block, quoted = None, b'"' in text
+        if not (quoted and self._has_odd_quotes(text)):
             block = (
-                self._only(list(map(str, labels)), plain, text)
-                or (plain and self._regular(plain, text))
-                or self._regular([], text)
+                self._only(list(map(str, labels)), plain, text, quoted)
+                or (plain and self._regular(plain, text, quoted))
+                or self._regular([], text, quoted)
             )
         block = block or self._row_by_row(decoded(text, self._source))
-        if 0 < len(block.frame) < block.lines and b'"' in text:
+        if quoted and 0 < len(block.frame) < block.lines:
             block = block._replace(fault=self._merged_rows(block, labels, text))
         return block, text
 
@@ -147,8 +147,6 @@ class DelimitedTable(Table):
 
     def _has_odd_quotes(self, text: bytes) -> bool:
         """polars lets a lone quote swallow rows, and keeps quotes that come after spaces."""
-        if b'"' not in text:
-            return False
         if count(text, '"') % 2:
             return True
         letters = np.frombuffer(text, np.uint8)
@@ -159,10 +157,12 @@ class DelimitedTable(Table):
             return False  # those spaces are inside quoted cells
         return bool(re.search(f'(?m)(^|[{self._separator}]) +"'.encode(), text))
 
-    def _scanned(self, floats: list[str], text: bytes, keys: Iterable[str]) -> pl.DataFrame | None:
+    def _scanned(
+        self, floats: list[str], text: bytes, quoted: bool, keys: Iterable[str]
+    ) -> pl.DataFrame | None:
         schema: dict[str, Any] = dict.fromkeys(map(str, range(self._width)), pl.String)
         schema.update(dict.fromkeys(floats, pl.Float64))
-        quote = '"' if b'"' in text else None
+        quote = '"' if quoted else None
         try:
             scan = pl.scan_csv(
                 text, has_header=False, separator=self._separator, quote_char=quote, schema=schema
@@ -175,17 +175,17 @@ class DelimitedTable(Table):
         """How many more separators there are than full rows would need."""
         return count(text, self._separator) - rows * (self._width - 1)
 
-    def _only(self, keys: list[str], floats: list[str], text: bytes) -> _Block | None:
+    def _only(self, keys: list[str], floats: list[str], text: bytes, quoted: bool) -> _Block | None:
         """Parses just these columns, where polars would let a long row pass.
 
         With no gap in the last column no row is short, so a right total of separators shows
         that none is long.
         """
         # Without quotes each line is a row, which spares counting them.
-        lines, last = line_count(text) if b'"' in text else None, str(self._width - 1)
+        lines, last = line_count(text) if quoted else None, str(self._width - 1)
         if self._width > len(self.columns) or (lines and self._surplus(text, lines)):
             return None
-        frame = self._scanned(floats, text, {*keys, last})
+        frame = self._scanned(floats, text, quoted, {*keys, last})
         if frame is None or frame.get_column(last).has_nulls():
             return None
         even = len(frame) == lines if lines else not self._surplus(text, len(frame))
@@ -193,15 +193,15 @@ class DelimitedTable(Table):
             return _Block(frame, range(len(frame)), len(frame))
         return None
 
-    def _regular(self, floats: list[str], text: bytes) -> _Block | None:
+    def _regular(self, floats: list[str], text: bytes, quoted: bool) -> _Block | None:
         """Parses every column, which makes polars refuse a long row."""
-        frame = self._scanned(floats, text, ())
+        frame = self._scanned(floats, text, quoted, ())
         if frame is None:
             return None
         cells, lines = frame.get_columns(), line_count(text)
         if any(spare.null_count() < len(frame) for spare in cells[len(self.columns) :]):
             return None
-        in_quotes = _within(cells, self._separator).sum() if b'"' in text else 0
+        in_quotes = _within(cells, self._separator).sum() if quoted else 0
         if self._surplus(text, len(frame)) != in_quotes:
             return None
         heights = np.ones(lines, int) if lines == len(frame) else _within(cells, "\n") + 1

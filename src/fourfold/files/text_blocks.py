@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 BLOCK_BYTES = 3 << 20
 LONGEST_QUOTE = 1 << 22
+_COUNTED_BYTES = 1 << 19  # the marks of this many stay in cache
 _SAMPLE_LETTERS = 1 << 18
 _FEWEST_SAMPLE_LINES = 50
 
@@ -33,7 +34,9 @@ def first_lines(source: Source) -> list[str]:
 
 
 def count(block: bytes, letter: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(letter)))
+    letters, step = np.frombuffer(block, np.uint8), _COUNTED_BYTES
+    parts = (letters[start : start + step] for start in range(0, len(block), step))
+    return sum(int(np.count_nonzero(part == ord(letter))) for part in parts)
 
 
 def line_count(block: bytes) -> int:
