@@ -215,6 +215,7 @@ class Report(Result):
             raise InputError(f"backend must be 'polars' or 'pandas', not {backend!r}.")
         numbers = dict.fromkeys(("value", "low", "high", "se"), pl.Float64)
         schema = {"metric": pl.String, **numbers, "method": pl.String, "reason": pl.String}
+        self._estimator.prepare(self._plan.overall)
         records = [{"metric": name, **own.to_dict()} for name, own in self.metrics.items()]
         if backend == "polars":
             return pl.DataFrame(records, schema)

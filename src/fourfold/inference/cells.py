@@ -186,8 +186,8 @@ class Table:
 
 
 def _reduced(combine: np.ufunc, values: Array, parts: Parts) -> Any:
-    cells = list(values)
-    return np.concatenate([reduce(combine, [cells[at] for at in part]) for part in parts])
+    each = [reduce(combine, [values[cell] for cell in part]) for part in parts]
+    return np.concatenate(each) if len(each) > 1 else each[0]
 
 
 def side_by_side(formulas: Sequence[Function]) -> Function:
@@ -200,7 +200,7 @@ def side_by_side(formulas: Sequence[Function]) -> Function:
             tables = [Cells(tp, fp, fn, tn, c.pool) for tp, fp, fn, tn in zip(*each, strict=True)]
         return np.concatenate([one(own) for one, own in zip(formulas, tables, strict=True)], 1)
 
-    return values
+    return values if len(formulas) > 1 else formulas[0]
 
 
 def along_metrics(facts: Sequence[Any], like: Array) -> Array:

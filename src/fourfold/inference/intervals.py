@@ -19,10 +19,13 @@ class Intervals:
     def __init__(self, card: Scorecard, confidence: float, sample: Sample | None = None) -> None:
         self.card, self.confidence, self.sample = card, confidence, sample
         self.scores = OfScores(card, confidence, sample)
+        self._overall: dict[Measure, Bounds] = {}
         self._per_class: dict[Metric, Bounds] = {}
 
     def at(self, confidence: float) -> "Intervals":
         """The same intervals at another level."""
+        if confidence == self.confidence:
+            return self
         other = Intervals(self.card, confidence, self.sample)
         other.scores = self.scores.at(confidence)
         return other
@@ -39,8 +42,13 @@ class Intervals:
         metrics = [*metrics, *(own.metric for own in measures if not self._is_pooled(own))]
         self.counts.per_class([own for own in dict.fromkeys(metrics) if own.summary == "counts"])
 
-    @quietly
     def of(self, measure: Measure) -> Bounds:
+        if measure not in self._overall:
+            self._overall[measure] = self._of(measure)
+        return self._overall[measure]
+
+    @quietly
+    def _of(self, measure: Measure) -> Bounds:
         card = self.card
         metric, average = measure = resolved(measure, card.task)
         if metric.summary == "counts":
