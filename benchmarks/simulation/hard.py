@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 import fourfold as ff
 from benchmarks.simulation import world
@@ -28,25 +28,32 @@ def rejections(case, runs):
     return [np.mean([rejects(auc) for _ in range(runs)]) for auc in QUALITIES]
 
 
-def coverage(case, runs):
+def coverage(case, runs, metric):
     clusters, size, shared = case
     random, cluster = np.random.default_rng(case[:2]), np.arange(2 * clusters).repeat(size)
     truth = cluster < clusters
 
-    def covers(recall):
+    def covers(auc, true):
         noise = np.sqrt(shared) * random.standard_normal(2 * clusters)[cluster]
         noise += np.sqrt(1 - shared) * random.standard_normal(len(truth))
-        pred = truth == (noise < ndtri(recall))
-        found = ff.evaluate(truth, pred, cluster=cluster, metrics="recall")["recall"]
-        return found.low <= recall <= found.high
+        scores = world.probabilities(truth, np.where(truth, -noise, noise), 0.5, auc)
+        found = ff.evaluate(truth, scores=scores, cluster=cluster, metrics=metric)[metric]
+        return found.low <= true <= found.high
 
-    return [np.mean([covers(recall) for _ in range(runs)]) for recall in QUALITIES]
+    def share(recall):
+        auc = ndtr(np.sqrt(2) * ndtri(recall))
+        true = recall if metric == "recall" else world.population(0.5, auc)[metric].value
+        return np.mean([covers(auc, true) for _ in range(runs)])
+
+    return list(map(share, QUALITIES))
 
 
 def table(quick):
+    clusters = ["positive clusters", "rows in each", "correlation"]
     parts = (
         (rejections, DOWNSAMPLED, ["positives", "negatives", "their weight"], "AUC"),
-        (coverage, CLUSTERED, ["positive clusters", "rows in each", "correlation"], "recall"),
+        (partial(coverage, metric="recall"), CLUSTERED, clusters, "recall"),
+        (partial(coverage, metric="log_loss"), CLUSTERED, clusters, "recall"),
     )
     tables = []
     for measure, cases, header, skill in parts:

@@ -80,6 +80,18 @@ def test_a_high_recall_in_few_clusters_is_covered(shared, rng):
     assert coverage(map(recall_in_20_clusters, missed), 0.98) > 0.92
 
 
+def test_a_loss_that_lies_in_few_clusters_is_covered(rng):
+    truth, cluster = np.ones(2000, bool), np.arange(2000) // 50
+
+    def brier():
+        noise = 0.95 * rng.normal(size=40)[cluster] + np.sqrt(1 - 0.95**2) * rng.normal(size=2000)
+        scores = special.expit(4 * (noise + 2))
+        return ff.evaluate(truth, scores=scores, cluster=cluster, metrics="brier")["brier"]
+
+    true = stats.norm.expect(lambda noise: special.expit(-4 * (noise + 2)) ** 2)
+    assert coverage([brier() for _ in range(400)], true) > 0.91
+
+
 def test_mistakes_in_every_cluster_leave_the_interval_of_independent_rows():
     recall = recall_in_20_clusters([5] * 20)
     level = 2 * stats.norm.cdf(stats.t.ppf(0.975, 19)) - 1

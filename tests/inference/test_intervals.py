@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from same_reports import assert_same_report
 from scipy import stats
 
 import fourfold as ff
@@ -84,6 +85,41 @@ def test_average_precision_has_the_delta_methods_standard_error(decimals, limits
     own = slopes(truth, scores, np.ones(80), ["ap"])[:, 0]
     variance = sum((own[side] ** 2).sum() / (1 - 1 / side.sum()) for side in (truth, ~truth))
     assert ff.evaluate(truth, scores=scores)["ap"].se == pytest.approx(np.sqrt(variance), rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("task", "options"),
+    [("binary", {}), ("binary", {"prevalence": 0.3}), ("multiclass", {}), ("multilabel", {})],
+)
+def test_a_difference_has_the_delta_methods_standard_error(task, options, monkeypatch, rng):
+    monkeypatch.setattr("fourfold.inference.paired.MOST_ROWS_RESAMPLED", 0)
+    truth, old = make(task, 60, rng)
+    scores = {"old": old, "new": old + rng.normal(size=old.shape)}
+    weights, names = rng.uniform(0.5, 3, 60), NAMES[task][:5]
+    before, after = (slopes(truth, own, weights, names, **options) for own in scores.values())
+    expected = np.sqrt((((after - before) * weights[:, None]) ** 2).sum(axis=0))
+    found = ff.compare(truth, scores=scores, weights=weights, logits=True, metrics=names, **options)
+    widening = np.array([own.se for own in found.differences]) / expected
+    assert (widening > 1).all()  # for the few rows that the variance is taken from
+    assert (widening < 1.05).all()
+
+
+@pytest.mark.parametrize("task", NAMES)
+@pytest.mark.parametrize("design", ["weights", "cluster", "by"])
+def test_an_interval_is_the_same_alone_as_among_all(task, design, limits, rng):
+    truth, scores = make(task, 60, rng)
+    options = {"scores": scores, "logits": True, design: 1 + np.arange(60) % 7}
+    for name, entry in ff.evaluate(truth, **options).to_dict()["metrics"].items():
+        assert ff.evaluate(truth, **options)[name].to_dict() == entry
+
+
+def test_slopes_do_not_depend_on_the_blocks(request, rng):
+    truth, scores = make("binary", 300, rng)
+    options = {"scores": scores.round(2), "cluster": np.arange(300) // 3, "metrics": ["auc", "ap"]}
+    whole = ff.evaluate(truth, **options)
+    whole.to_dict()
+    request.getfixturevalue("small_limits")
+    assert_same_report(ff.evaluate(truth, **options), whole)
 
 
 def every_estimate(report):

@@ -94,7 +94,8 @@ class Estimator:
         card, measure = self.card, Measure(metric)
         if not card.holds(metric):
             reason, count = self._why_unavailable(measure), len(card.support)
-            return Estimates([nan] * count, *[[None] * count] * 4, None, reason)  # type: ignore[arg-type, call-arg]
+            nothing = [None] * count
+            return Estimates([nan] * count, nothing, nothing, nothing, nothing, None, reason)
         errors = None
         if card.summary.grid and metric.summary == "ranking":
             errors = card.class_error_bounds(metric)

@@ -6,24 +6,27 @@ and the changes in the value are squared and added. With large counts that is th
 with small ones it stays lopsided as it should, and an empty cell still counts.
 """
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache, reduce
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.formulas.catalogue import Metric
+from fourfold.inference.alike import (
+    Function,
+    Parts,
+    along_metrics,
+    in_bounds,
+    is_ratio,
+    share_parts,
+    side_by_side,
+)
 from fourfold.inference.arrays import finite
 from fourfold.inference.bounds import INDEPENDENT, Bounds, Design, poisson, summed_reach, wilson
 from fourfold.summaries.counts import Cells
-
-Function: TypeAlias = Callable[[Cells], Array]
-Part: TypeAlias = tuple[int, ...]
-"""Some of the four cells."""
-Parts: TypeAlias = tuple[Part, ...]
-"""A part for each metric."""
 
 # A slope from an imaginary step involves no subtraction, so it is exact to rounding.
 _STEP = 1e-30
@@ -36,7 +39,7 @@ _SAME_TRUTH = [2, 3, 0, 1]  # tp with fn, and fp with tn
 class Table:
     """Cells and their summed squared weights, with any leading axes.
 
-    Several metrics of one `kind_of` go through at once, so each result starts with their axis.
+    Several metrics of one kind go through at once, so each result starts with their axis.
     """
 
     def __init__(self, cells: Cells, squares: Cells, z: float) -> None:
@@ -87,11 +90,11 @@ class Table:
             return self._wilson(parts[0], parts[1], metrics[0].is_count, design)
         values = side_by_side([own.formula for own in metrics])(self._at_ends(design.stretch))
         value, changes = values[0], values[1:] - values[0]
-        if is_ratio := _is_ratio(metrics[0]):
+        if by_logs := is_ratio(metrics[0]):
             changes = np.where(value > 0, np.log(values[1:] / value), changes)
         down, up = np.sqrt(_squared_reaches(changes))
         low, high = value - down, value + up
-        if is_ratio:
+        if by_logs:
             low, high = np.where(value > 0, [value / np.exp(down), value * np.exp(up)], [low, high])
         return in_bounds(metrics, low, high)
 
@@ -116,7 +119,7 @@ class Table:
         """What noise in the cells adds to a pooled value on average, its formula being curved."""
         values = function(self._bent).real
         parts = (values[0] - values[1:]) / _BEND**2 * (self.squares / self.mass / self.mass)
-        return finite(parts).sum(axis=(0, -1))
+        return finite(parts).sum(axis=0).sum(axis=-1)
 
     def _wilson(self, hits: Parts, misses: Parts, is_count: bool, design: Design) -> Any:
         (a, _, a_unit), (b, _, b_unit) = self.added(hits), self.added(misses)
@@ -190,30 +193,6 @@ def _reduced(combine: np.ufunc, values: Array, parts: Parts) -> Any:
     return np.concatenate(each) if len(each) > 1 else each[0]
 
 
-def side_by_side(formulas: Sequence[Function]) -> Function:
-    """On variants of a table, which the formulas share or have one each of."""
-
-    def values(c: Cells) -> Array:
-        tables = [c] * len(formulas)
-        if c.tp.shape[1] > 1:
-            each = (cell.swapaxes(0, 1)[:, :, None] for cell in c[:4])
-            tables = [Cells(tp, fp, fn, tn, c.pool) for tp, fp, fn, tn in zip(*each, strict=True)]
-        return np.concatenate([one(own) for one, own in zip(formulas, tables, strict=True)], 1)
-
-    return values if len(formulas) > 1 else formulas[0]
-
-
-def along_metrics(facts: Sequence[Any], like: Array) -> Array:
-    return np.array(facts).reshape(-1, *(1,) * (like.ndim - 1))
-
-
-def in_bounds(metrics: Sequence[Metric], low: Array, high: Array) -> tuple[Array, Array]:
-    lowest, highest = zip(*(own.bounds for own in metrics), strict=True)
-    return np.maximum(low, along_metrics(lowest, low)), np.minimum(
-        high, along_metrics(highest, low)
-    )
-
-
 def _squared_reaches(changes: Array) -> tuple[Array, Array]:
     """How far down and up, given the change with each cell at one end and then at the other."""
     one, other = changes[:4], changes[4:]
@@ -224,31 +203,3 @@ def _squared_reaches(changes: Array) -> tuple[Array, Array]:
 def one_class_moved(values: Array) -> Array:
     """A `pool` for variants: for each class, the sum in which only that class has moved."""
     return values + (np.add.reduce(values[0], -1, keepdims=True) - values[0])
-
-
-@lru_cache(maxsize=256)
-def kind_of(metric: Metric) -> tuple[bool, ...]:
-    """What decides how its interval is made."""
-    return _share_parts(metric) is None, metric.is_count, _is_ratio(metric)
-
-
-def share_parts(metrics: Sequence[Metric]) -> tuple[Parts, ...]:
-    """The hits and the misses of metrics of one kind, or nothing."""
-    return tuple(zip(*filter(None, map(_share_parts, metrics)), strict=True))
-
-
-def _is_ratio(metric: Metric) -> bool:
-    return metric.bounds == (0, np.inf)
-
-
-@lru_cache(maxsize=256)
-def _share_parts(metric: Metric) -> tuple[Part, Part] | None:
-    """The cells that count for and against, if the formula is just their share or a count."""
-    probe = np.array([2.0, 3.0, 7.0, 19.0])
-    value = metric.formula(Cells(*probe))
-    slopes = metric.formula(Cells(*(probe + np.eye(4)).T)) - value
-    hits = (slopes > 1e-9).nonzero()[0].tolist()
-    misses = (slopes < (1e-9 if metric.is_count else -1e-9)).nonzero()[0].tolist()
-    share = probe[hits].sum() / (1 if metric.is_count else probe[hits + misses].sum())
-    is_share = hits and misses and abs(share - value) < 1e-12
-    return (tuple(hits), tuple(misses)) if is_share else None

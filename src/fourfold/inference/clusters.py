@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.inference.arrays import numbered
 from fourfold.inference.outcomes import TN, Outcomes
@@ -47,6 +48,11 @@ class Clusters:
         apart = mass if self._weights is None else self._summed(self.totals(weights**2))
         return Backing(together / apart, mass**2 / together, self.count)
 
+    def holding(self, weighted: Array, shared: Any) -> Any:
+        """Kish's number for a sum of each row's part and, for each unit of weight, `shared`."""
+        totals = self.totals(weighted) + self._mass * np.ravel(shared).take(self._group)
+        return self._summed(totals) ** 2 / self._summed(totals**2)
+
     def cell_products(self, outcomes: Outcomes, size: int) -> Array:
         """(cell, cell, ..., class): the products of a unit's masses, summed over the units.
 
@@ -58,7 +64,7 @@ class Clusters:
         keys, at = numbered(keys, len(self._group) * size)
         units = keys // size
         weights = 1.0 if self._weights is None else self._weights.take(outcomes.rows)
-        mass, whole = np.zeros((4, len(keys))), self.totals(self._weights)
+        mass, whole = np.zeros((4, len(keys))), self._mass
         np.add.at(mass.ravel(), outcomes.cells.astype(np.intp) * len(keys) + at, weights)
         visited = whole.take(units)
         mass[TN] = visited - mass.sum(axis=0)
@@ -76,6 +82,10 @@ class Clusters:
 
     def totals(self, values: Array | None) -> Array:
         return np.bincount(self._unit, values, len(self._group)).astype(np.float64, copy=False)
+
+    @lazy
+    def _mass(self) -> Array:
+        return self.totals(self._weights)
 
     def _summed(self, totals: Array) -> Any:
         if not self._groups:

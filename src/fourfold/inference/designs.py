@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from fourfold.formulas.catalogue import Metric
+from fourfold.inference.alike import Part, share_parts, side_by_side
 from fourfold.inference.bounds import Design, z_for
-from fourfold.inference.cells import Part, Table, share_parts, side_by_side
+from fourfold.inference.cells import Table
 from fourfold.inference.clusters import Backing, unbiasing
 from fourfold.inference.outcomes import FN, FP, TP
 from fourfold.inference.sample import Sample

@@ -76,7 +76,23 @@ class Influences:
             return self._slopes[metric, position][0].take(self.sample.places[position].codes[block])
         if metric in self._of_labels:
             return self._of_labels[metric][block, position]
-        return self._of_mean(metric, block)
+        # A row of many scores makes a formula's temporaries that much larger.
+        rows = range(len(self.sample.batch.truth))[block]
+
+        def of_some(part: slice) -> Array:
+            return self._of_mean(metric, slice(rows[part].start, rows[part].stop))
+
+        return np.concatenate(map_blocks(of_some, len(rows), min(self.sample.batch.width(), 256)))
+
+    def erring(self, metric: Metric, position: int, weighted: Array) -> Any:
+        """How many equal clusters would hold a mean's loss, given its weighted influences."""
+        clusters, groups = self.sample.clusters, self.sample.groups
+        if not (clusters and metric.per_row):
+            return np.full(groups.count if groups else (), np.nan)
+        sums = self.card.summary.sums[metric.name]
+        weight, total = sums[:2, ..., position] if metric in self._of_labels else sums[:2]
+        best = metric.bounds[metric.better == "higher"]
+        return clusters.holding(weighted, (total / weight - best) / weight)
 
     def spread(self, metric: Metric, position: int) -> Spread:
         return self._slopes[metric, position][1]

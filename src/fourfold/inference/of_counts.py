@@ -11,15 +11,9 @@ from fourfold.base.types import Array
 from fourfold.formulas.averages import class_formula
 from fourfold.formulas.catalogue import Measure, Metric
 from fourfold.formulas.scorecard import Scorecard
+from fourfold.inference.alike import Function, in_bounds, kind_of, side_by_side
 from fourfold.inference.bounds import CONSERVATIVE, INDEPENDENT, Bounds, Design, z_for
-from fourfold.inference.cells import (
-    Function,
-    Table,
-    in_bounds,
-    kind_of,
-    one_class_moved,
-    side_by_side,
-)
+from fourfold.inference.cells import Table, one_class_moved
 from fourfold.inference.designs import class_designs, design_of
 from fourfold.inference.outcomes import Confusion
 from fourfold.inference.sample import Sample

@@ -48,17 +48,19 @@ class OfScores:
         def each(work: Callable[[int], Any]) -> Any:
             return self._for_classes(metric, position, work, influences)
 
-        def variances(at: int) -> tuple[Any, Any]:
+        def variances(at: int) -> tuple[Any, Any, Any]:
             weighted = sample.weighted(partial(influences.of_class, metric, at))
-            return sample.squared_sum(weighted), sample.variance_of(sample.centred(weighted))
+            independent = sample.squared_sum(weighted)
+            erring = influences.erring(metric, at, weighted)
+            return independent, erring, sample.variance_of(sample.centred(weighted))
 
-        (independent, variance), backing = each(variances), None
+        (independent, erring, variance), backing = each(variances), None
         if not metric.is_binned:
             independent = bounds(INDEPENDENT).se ** 2
-        is_ranking = metric.summary == "ranking"
         if sample.clusters:
+            is_ranking = metric.summary == "ranking"
             backing = Backing(*each(lambda at: sample.backing(at if is_ranking else None)))
-        return bounds(design_of(independent, variance, backing, self.confidence))
+        return bounds(design_of(independent, variance, backing, self.confidence, erring))
 
     def average(self, measure: Measure, per_class: Callable[[Metric], Bounds]) -> Bounds:
         card, metric = self.card, measure.metric

@@ -185,13 +185,10 @@ class PairedTests:
         if batch.cluster or batch.truth.ndim == 2 or not by_cells:
             return self.sample.variance_of(self._contributions(measure, model))
         if model not in self._joint:
-            preds = self.sample.pred, self.samples[model].pred
-            self._joint[model] = JointConfusion(
-                batch.truth, *preds, self.sample.size, batch.weights
-            )
-        return self._joint[model].variance(
-            [self.models[at].counts.gradient(own) for at in (0, model)]
-        )
+            rows = batch.truth, self.sample.pred, self.samples[model].pred
+            self._joint[model] = JointConfusion(*rows, self.sample.size, batch.weights)
+        gradients = [self.models[at].counts.gradient(own) for at in (0, model)]
+        return self._joint[model].variance(gradients)
 
     @lazy
     def _is_plain(self) -> bool:

@@ -57,9 +57,8 @@ def slopes_on(ladder: Ladder, metric: Metric, value: Any) -> tuple[Array, Spread
         finite(own)
         return variances
 
-    parts, passed = zip(
-        *blocks.map_blocks(fill, slopes.shape[1], 0 if ladder.segments else 4), strict=True
-    )
+    width = 0 if ladder.segments else 4  # groups come in one block
+    parts, passed = zip(*blocks.map_blocks(fill, slopes.shape[1], width), strict=True)
     tasks = list(zip(parts, _from_below(np.array(passed)), strict=True))
     return slopes, Spread(sum(blocks.map_tasks(completed, tasks, slopes.size)), mass, squares)
 

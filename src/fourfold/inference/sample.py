@@ -61,7 +61,7 @@ class Sample:
         def fill(block: slice) -> None:
             weighted[block] = self.weighed(influence(block), block)
 
-        map_blocks(fill, len(weighted), min(self.batch.width(), 8))
+        map_blocks(fill, len(weighted))
         return weighted
 
     def centred(self, weighted: Array) -> Array:
