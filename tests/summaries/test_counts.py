@@ -42,6 +42,15 @@ def test_each_class_against_the_rest(limits, size, rows, weighted):
     assert set(cells.total) == {matrix.sum()}
 
 
+def test_a_cell_that_a_resample_leaves_empty_is_exactly_zero(rng):
+    truth, pred = np.divmod(np.arange(9, dtype=np.uint8), 3)
+    # No row is a true negative of class 0.
+    mass = rng.random((50, 9)) * ((truth == 0) | (pred == 0))
+    tn = count_pairs(truth, pred, 3).as_groups(mass).class_cells().tn
+    assert not tn[:, 0].any()
+    assert tn[:, 1] == pytest.approx(mass[:, (truth != 1) & (pred != 1)].sum(axis=1))
+
+
 @pytest.mark.parametrize("shape", [(1, 3), (7, 2), (8, 2), (301, 70)])
 @pytest.mark.parametrize("order", "CF")
 def test_each_labels_table(shape, order, limits, rng):

@@ -1,6 +1,7 @@
 """Columns that sort rows into groups: the slices of `by`, and the units of `cluster`."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -33,11 +34,16 @@ def read_groups(column: Column, role: str) -> Groups:
     if categories is None:
         codes, categories = coded(codes, role)
     present = codes_present(codes, len(categories))
-    position: dict[Key, int] = {}
-    positions = [position.setdefault(_key(categories[code]), len(position)) for code in present]
-    table = np.zeros(len(categories), code_type(len(position)))
-    table[list(present)] = positions
-    return Groups(looked_up(table, codes), list(position))
+    keys = list(map(categories.__getitem__, present))
+    if not {*map(type, keys)} <= {int, str}:
+        keys = list(map(_key, keys))
+    distinct = list(dict.fromkeys(keys))
+    positions: Any = np.arange(len(keys))
+    if len(distinct) < len(keys):
+        positions = list(map(dict(zip(distinct, count())).__getitem__, keys))
+    table = np.zeros(len(categories), code_type(len(distinct)))
+    table[slice(None) if len(present) == len(table) else list(present)] = positions
+    return Groups(looked_up(table, codes), distinct)
 
 
 def read_clusters(column: Column) -> Groups:
@@ -60,8 +66,6 @@ def stacked_groups(parts: Sequence[Groups]) -> Groups:
 
 
 def _key(value: Any) -> Key:
-    if type(value) is int or type(value) is str:
-        return value
     if is_missing(value):
         return None
     label = as_label(value)

@@ -131,9 +131,9 @@ class Counts:
             mass = self.mass.astype(np.float64)
             return Cells(mass[..., ::3], mass[..., 2:0:-1], mass[..., 1:3], mass[..., ::-3])
         cells = self._class_cells(self.mass)
-        if self.squares is not None:
+        if self.mass.dtype.kind == "f":
             # Subtracting weights leaves rounding dust in cells that hold no row.
-            occupied = self._class_cells(np.ones(len(self.pairs))).tn > 0
+            occupied = self._class_cells(np.sign(self.mass)).tn > 0
             cells = cells._replace(tn=np.maximum(cells.tn, 0) * occupied)
         return cells
 
