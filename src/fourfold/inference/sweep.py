@@ -13,6 +13,7 @@ from fourfold.base.blocks import BLOCK_CELLS, map_tasks
 from fourfold.base.lazy import lazy
 from fourfold.base.types import Array
 from fourfold.inference.arrays import paired
+from fourfold.inputs.factorize import code_type
 from fourfold.summaries.counting import class_mass
 from fourfold.summaries.counts import Cells
 from fourfold.summaries.ranking import Ranking
@@ -141,7 +142,10 @@ class Sweep:
         ranking, found = self.ranking, [np.array([0, self.size]), near.positions]
         loads = (near.flagged + near.cleared)[..., 0]
         for own, members in enumerate((~ranking.classes, ranking.classes)):
-            running = (members if ranking.weights is None else ranking.weights * members).cumsum()
+            if ranking.weights is None:
+                running = members.cumsum(dtype=code_type(self.size + 1))
+            else:
+                running = (ranking.weights * members).cumsum()
             total, squares = loads[MASS, own], loads[min(SQUARES, len(loads) - 1), own]
             away = total * (0.499 * squares / total / total) ** _STEPS_AWAY
             centres = np.array([[0.0], near.cleared[MASS, own], [total]])

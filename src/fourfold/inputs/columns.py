@@ -233,7 +233,8 @@ def _from_polars(source: Any, role: str) -> Column:
     codes = source.cast(pl.Enum(categories)).to_physical()
     if codes.has_nulls():
         codes = codes.cast(pl.UInt32).fill_null(len(categories))
-    return Column(codes.to_numpy(), [*categories, None], names)
+        categories.append(None)
+    return Column(codes.to_numpy(), categories, names)
 
 
 def _from_arrow(source: Any, role: str) -> Column:
