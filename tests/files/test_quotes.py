@@ -53,6 +53,12 @@ def test_two_stray_quotes_merge_no_rows(cli, with_notes, closing, line, where, f
     assert message.startswith(f'rows.csv, line 5 opens a quote (") that closes {where}, but')
 
 
+@pytest.mark.parametrize("scores", [("120", "900", "450", "-70"), ("0,1", "90,5", "45,2", "0,7")])
+def test_stray_quotes_among_large_scores(cli, scores):
+    text = 'y;score;note\n0;{};a\n1;{};"b\n0;{};5"\n1;{};d\n'.format(*scores)
+    assert cli.refusal_of(text).startswith('rows.csv, line 3 opens a quote (") that closes on')
+
+
 def test_a_stray_quote_in_the_header(cli):
     message = cli.refusal_of('y,p,"note\n1,0.9,a\n0,0.4,5"\n1,0.7,b\n0,0.1,c\n')
     assert message.startswith('rows.csv, line 1 opens a quote (") that closes 2 lines below')
@@ -73,6 +79,9 @@ def test_stray_quotes_in_two_columns(cli):
         "a, b\nc, d\n\ne, f, g\n",
         'say "hi",\r\n"bye"',
         "a table:\n1,0.5,x\ncat,dog,x\nits end",
+        "Order total:\n1,200,000",
+        'f(a,b,c)\ng(a,b,c)\nprint("say \\"hi\\"")',
+        "f(a,b,c)\ng(a,b,c)\nends in \\",
         "an old\rline end\nand a new one",
     ],
 )

@@ -15,7 +15,7 @@ import polars as pl
 from fourfold.base.errors import InputError
 from fourfold.base.types import Array
 from fourfold.files import header
-from fourfold.files.quotes import Labels, RowShape
+from fourfold.files.quotes import Labels, RowShape, largest_number
 from fourfold.files.sources import Source
 from fourfold.files.spellings import filled_rows, is_blank
 from fourfold.files.table import Chunk, Place, Table, Wanted
@@ -135,7 +135,9 @@ class DelimitedTable(Table):
 
     def _merged_rows(self, block: _Block, labels: Labels, text: bytes) -> tuple[int, str] | None:
         seen = {
-            at: None if sample is None else pl.concat([sample, block.frame[str(at)]])
+            at: largest_number(block.frame[str(at)])
+            if sample is None
+            else pl.concat([sample, block.frame[str(at)]])
             for at, sample in labels.items()
         }
         lines = text.splitlines()
