@@ -123,6 +123,15 @@ def test_pairs_of_pooled_classes_stay_within_the_bound_at_its_worst(outscored_by
     assert 1e-5 < abs(rough.value - exact.value) <= rough.error_bound
 
 
+def test_many_classes_stay_apart_while_the_budget_allows(rng):
+    shares = 1 / np.arange(1, 102)
+    truth = rng.choice(101, 7000, p=shares / shares.sum())
+    scores = rng.normal(size=(7000, 101)) + np.eye(101)[truth]
+    case = case_of(truth, scores=scores, metrics="roc_auc_ovo", confidence=None)
+    exact, rough = (own.report()["roc_auc_ovo"] for own in (case, case.but(max_scores=660_000)))
+    assert abs(rough.value - exact.value) <= rough.error_bound < 1e-3
+
+
 def test_many_classes_of_one_size_lose_nothing_to_pooling(rng):
     truth = np.arange(404) % 101
     scores = rng.normal(size=(404, 101)) + np.eye(101)[truth]

@@ -42,10 +42,6 @@ class Cells(NamedTuple):
     def total(self) -> Any:
         return self.positives + self.negatives
 
-    def summed(self) -> "Cells":
-        """The classes of the last axis as one table."""
-        return self.mapped(lambda cell: cell.sum(-1))
-
     def mapped(self, change: Callable[[Any], Any]) -> "Cells":
         return Cells(change(self.tp), change(self.fp), change(self.fn), change(self.tn))
 

@@ -21,8 +21,8 @@ COARSEST = 63
 FRACTION_BITS = 52
 # Once exactness is lost, a million cells keep the error near 1e-6 and merging cheap.
 MAX_CELLS_A_COLUMN = 1 << 20
-# With more, a cell for each true class would leave each column too few to rank anything.
-MAX_CLASSES_APART = 100
+# Very many classes are each held against the rest, if their pairs would get too few cells to rank.
+MANY_CLASSES, FEWEST_CELLS_A_PAIR = 100, 64
 
 
 def bounded(
@@ -37,7 +37,8 @@ def bounded(
         return sum(map_tasks(lambda ranking: _cells(ranking, level), rankings, entries))
 
     if level or cells_at(0) > budget:
-        if not level and len(rankings) > MAX_CLASSES_APART:
+        classes = len(rankings)
+        if not level and classes > MANY_CLASSES and budget < FEWEST_CELLS_A_PAIR * classes**2:
             rankings = each_against_rest(rankings)
         budget = min(budget, MAX_CELLS_A_COLUMN * len(rankings))
         if not level or cells_at(level) > budget:
