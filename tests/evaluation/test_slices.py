@@ -134,12 +134,20 @@ def test_long_ids_stay_apart_beside_a_missing_one(ids):
     assert ff.evaluate(ids, [2**60 + 1] * 4, ignore=float("nan"))["accuracy"].value == 2 / 3
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table, pa.record_batch])
 def test_each_column_of_a_frame_keeps_its_type(frame):
     ids = [2**60 + 1, 2**60 + 2] * 2
     found = rows_by_key(frame({"id": ids, "dose": [0.5] * 4, "new": [True] * 4}))
     assert found == {(ids[0], 0.5, True): 2, (ids[1], 0.5, True): 2}
     assert all(key[2] is True for key in found)
+
+
+def test_structs_and_frames_of_one_column_or_none():
+    structs = pl.DataFrame({"site": [1, 1, 2, 2], "arm": [3, 3, 3, 4]}).to_struct("both")
+    assert rows_by_key(structs) == {(1, 3): 2, (2, 3): 1, (2, 4): 1}
+    assert ff.evaluate([0, 1], [0, 1], by=pd.DataFrame([7, 7])).slices[0].by == {"group": 7}
+    with pytest.raises(ff.InputError, match="by has no columns"):
+        rows_by_key(pd.DataFrame(index=range(4)))
 
 
 @pytest.mark.parametrize("unit", ["ms", "us", "ns"])
@@ -153,5 +161,5 @@ def test_times_name_their_slices_in_any_unit(container, unit):
 def test_times_a_nanosecond_apart_stay_apart():
     assert rows_by_key(np.array([0, 1, 1, 0], "M8[ns]")) == {
         ("1970-01-01 00:00:00",): 2,
-        ("1970-01-01T00:00:00.000000001",): 2,
+        ("1970-01-01 00:00:00.000000001",): 2,
     }

@@ -238,3 +238,8 @@ def test_a_sparse_cell_that_is_no_mark_is_refused(stored):
     truth = scipy.sparse.csr_array((stored, [1] * len(stored), [0, 0, len(stored)]), (2, 2))
     with pytest.raises(ff.InputError, match="must be 0 or 1"):
         ff.evaluate(truth, np.eye(2), task="multilabel")
+
+
+def test_a_sparse_column_of_booleans_keeps_its_labels():
+    column = scipy.sparse.csr_array([[False], [True]])
+    assert ff.evaluate(column, column).positive is True

@@ -92,9 +92,12 @@ def _slicing_columns(by: Any, data: Any) -> dict[str, Column] | None:
         names = [by] if isinstance(by, str) else by
         if all(isinstance(name, str) for name in names):
             return {name: select(data, name, "by") for name in names} or None
-    if hasattr(type(by), "columns"):  # as one matrix, its columns would have to share a type
+    # As one matrix, a frame's columns would have to share a type.
+    if hasattr(type(by), "columns") and len(by.columns) > 1:
         by = columns_of(by, "by")
     if isinstance(by, Mapping):
         return {str(name): to_column(own, "by") for name, own in by.items()} or None
     column = to_column(by, "by")
+    if column.values.ndim == 2 and column.names:  # a series of structs
+        return {name: Column(column.values[:, at]) for at, name in enumerate(column.names)}
     return {column.names[0] if column.names else "group": column}

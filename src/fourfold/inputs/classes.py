@@ -26,7 +26,7 @@ _ZERO_ONE = Classes("binary", (0, 1), 1)
 
 
 @lru_cache(maxsize=4)
-def numbered(size: int) -> tuple[int, ...]:
+def numbered_classes(size: int) -> tuple[int, ...]:
     """The same tuple for each batch of a stream, so that comparing their classes costs nothing."""
     return tuple(range(size))
 
@@ -158,7 +158,7 @@ def _labels_of_columns(
     if width == 2 and len(labels) == 1 and (pair := _usual_pair(labels)):
         return pair
     if numbers and labels[0] >= 0 and labels[-1] < width:  # type: ignore[operator]
-        return numbered(width)
+        return numbered_classes(width)
     raise InputError(
         f"scores has {width} columns, but the classes found are "
         f"{listing(labels)}. Give a column for each class, and the classes in column order as "

@@ -109,6 +109,10 @@ def columns_of(frame: Any, role: str) -> dict[Any, Any]:
 def _as_frame(frame: Any, role: str) -> Any:
     import narwhals
 
+    if type(frame).__name__ == "RecordBatch":
+        import pyarrow as pa
+
+        frame = pa.table(frame)
     try:
         return narwhals.from_native(frame, eager_only=True)
     except (TypeError, narwhals.exceptions.DuplicateError) as error:
@@ -171,7 +175,7 @@ def _from_torch(tensor: Any, role: str) -> Column:
 
 
 def _from_scipy(matrix: Any, role: str) -> Column:
-    if role in ("truth", "pred") and matrix.ndim == 2:
+    if role in ("truth", "pred") and matrix.ndim == 2 and matrix.dtype.itemsize > 1:
         matrix = matrix.tocsc(copy=True)
         matrix.sum_duplicates()
         if (matrix.data == 1).all():
@@ -224,6 +228,8 @@ def _from_polars(source: Any, role: str) -> Column:
         if len(widths) > 1 or not widths[0]:
             return Column(_from_sequence(source.to_list(), role))
         return Column(source.list.to_array(widths[0]).to_numpy())
+    if isinstance(kind, pl.Struct):
+        return _from_frame(source.struct.unnest(), role)
     if isinstance(kind, pl.Array):
         return Column(source.to_numpy())
     names = (source.name,) if source.name else None

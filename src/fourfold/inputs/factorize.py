@@ -112,7 +112,7 @@ def _listed_times(times: Array) -> list[Any]:
     rounded = times.astype(f"{times.dtype.kind}8[us]")
     listed = rounded.astype(object)
     finer = (rounded != times) & ~np.isnat(times)
-    listed[finer] = times[finer].astype(str)
+    listed[finer] = [str(time).replace("T", " ") for time in times[finer]]
     return listed.tolist()
 
 

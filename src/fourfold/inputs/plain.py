@@ -14,7 +14,7 @@ from fourfold.base.errors import InputError
 from fourfold.base.types import Array
 from fourfold.inputs.arguments import Arguments
 from fourfold.inputs.batch import Batch
-from fourfold.inputs.classes import numbered
+from fourfold.inputs.classes import numbered_classes
 from fourfold.inputs.columns import Column
 from fourfold.inputs.factorize import code_type
 from fourfold.inputs.labels import MAX_CLASSES
@@ -160,7 +160,7 @@ def _room_for_labels(given: Arguments, batch: Batch, settings: Settings) -> int:
         rooms = [room for room in (1 << 7, 1 << 15, MAX_CLASSES) if labels[-1] < room]
         return rooms[0] if rooms and labels[0] >= 0 else 0
     has_stray = len(settings.labels or labels) < len(labels)
-    in_order = numbered(len(labels))
+    in_order = numbered_classes(len(labels))
     if has_stray or (labels != in_order and set(labels) != set(in_order)):
         return 0
     are_numbered = task == "multiclass" and not (given.scores and given.scores.names)
