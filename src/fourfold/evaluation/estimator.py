@@ -139,7 +139,7 @@ class Estimator:
             return metric.undefined
         if self.groups:
             return phrase("for some class against the rest, {reason}", reason=metric.undefined)
-        undefined = np.isnan(card.per_class(metric)) & (card.support > 0)
+        undefined = np.isnan(card.per_class(metric)) & card.is_present
         if not undefined.any():
             return phrase("no label has a positive row")
         label = repr(card.summary.classes.labels[undefined.argmax()])

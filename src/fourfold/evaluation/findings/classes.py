@@ -81,7 +81,7 @@ def class_never_predicted(estimator: Estimator) -> str | None:
     card = estimator.card
     if card.summary.counts is None:
         return None
-    if not (never := (card.support > 0) & (card.cells.flagged == 0)).any():
+    if not (never := card.is_present & (card.cells.flagged == 0)).any():
         return None
     evidence = phrase(
         "The model never predicts {labels}, so precision there is undefined, and counts as 0 in "
