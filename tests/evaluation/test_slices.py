@@ -134,7 +134,11 @@ def test_long_ids_stay_apart_beside_a_missing_one(ids):
     assert ff.evaluate(ids, [2**60 + 1] * 4, ignore=float("nan"))["accuracy"].value == 2 / 3
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table, pa.record_batch])
+def structs(columns):
+    return pl.DataFrame(columns).to_struct()
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table, pa.record_batch, structs])
 def test_each_column_of_a_frame_keeps_its_type(frame):
     ids = [2**60 + 1, 2**60 + 2] * 2
     found = rows_by_key(frame({"id": ids, "dose": [0.5] * 4, "new": [True] * 4}))
@@ -143,8 +147,8 @@ def test_each_column_of_a_frame_keeps_its_type(frame):
 
 
 def test_structs_and_frames_of_one_column_or_none():
-    structs = pl.DataFrame({"site": [1, 1, 2, 2], "arm": [3, 3, 3, 4]}).to_struct("both")
-    assert rows_by_key(structs) == {(1, 3): 2, (2, 3): 1, (2, 4): 1}
+    named = structs({"site": [1, 1, 2, 2], "arm": [3, 3, 3, 4]}).alias("both")
+    assert rows_by_key(named) == {(1, 3): 2, (2, 3): 1, (2, 4): 1}
     assert ff.evaluate([0, 1], [0, 1], by=pd.DataFrame([7, 7])).slices[0].by == {"group": 7}
     with pytest.raises(ff.InputError, match="by has no columns"):
         rows_by_key(pd.DataFrame(index=range(4)))

@@ -92,7 +92,7 @@ def _slicing_columns(by: Any, data: Any) -> dict[str, Column] | None:
         names = [by] if isinstance(by, str) else by
         if all(isinstance(name, str) for name in names):
             return {name: select(data, name, "by") for name in names} or None
-    # As one matrix, a frame's columns would have to share a type.
+    # One by one, a frame's columns keep their types and their index.
     if hasattr(type(by), "columns") and len(by.columns) > 1:
         by = columns_of(by, "by")
     if isinstance(by, Mapping):

@@ -84,7 +84,10 @@ def side_by_side(columns: Mapping[Any, Column], role: str) -> Column:
         return first._replace(names=names if first.values.ndim == 1 else None)
     if any(column.values.shape != first.values.shape[:1] for column in columns.values()):
         raise InputError(f"The columns of {role} must each hold one value for every row.")
-    values = np.stack([column.decoded() for column in columns.values()]).T
+    arrays = [column.decoded() for column in columns.values()]
+    # A shared type would round long ids beside floats, and so merge their slices.
+    are_mixed = role == "by" and len({own.dtype for own in arrays}) > 1
+    values = np.stack(arrays, dtype=object if are_mixed else None).T
     return Column(values, None, names, first.pandas_index)
 
 
